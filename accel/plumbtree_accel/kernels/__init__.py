@@ -1,0 +1,1 @@
+"""The compiled loops. They hold no Python lock while they work."""

@@ -1,0 +1,1 @@
+"""Holds any implementation of the tree formulas to the mathematics."""
