@@ -1,0 +1,1 @@
+"""The estimators, written once over the interface that both engines offer."""

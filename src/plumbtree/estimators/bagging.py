@@ -1,0 +1,99 @@
+"""Bagging over any estimator."""
+
+from dataclasses import field, replace
+from typing import Any, ClassVar
+
+from sklearn.utils.parallel import Parallel, delayed
+
+from plumbtree.engines import engine_named
+from plumbtree.inputs.dataset import Dataset
+from plumbtree_reference.bagging import member_key
+from plumbtree_reference.rules import Sampling
+
+from .averaging import Averaged, AveragedClassifier, AveragedRegressor, sample_size
+from .base import Estimator, Job, with_parameters
+from .learners import Learner, check_template, fit_learner, with_input_tags
+from .parameters import MEMBER_FEATURES, Parameter
+from .progress import progress
+from .record import Plan, Record
+from .trees import DecisionTreeClassifier, DecisionTreeRegressor, grows_in_engine
+
+
+@with_parameters
+class Bagging(Averaged):
+    """Clones of one estimator, each fitted on random rows and columns."""
+
+    estimator: Any = field(default=None, kw_only=False)
+    n_estimators: int = field(default=10, kw_only=False)
+    bootstrap_features: bool = False
+    max_features: int | float = 1.0
+
+    _own_parameters: ClassVar[dict[str, Parameter]] = {"max_features": MEMBER_FEATURES}
+
+    def __sklearn_tags__(self) -> Any:
+        return with_input_tags(super().__sklearn_tags__(), self.estimator)
+
+    @property
+    def estimator_(self) -> Any:
+        """The estimator that the members are clones of."""
+        _ = self._record
+        return self._template()
+
+    def _template(self) -> Any:
+        default = DecisionTreeClassifier if self._task == "classifier" else DecisionTreeRegressor
+        return default() if self.estimator is None else self.estimator
+
+    def _bagged(self, job: Job) -> Record:
+        data, template, members = job.data, self._template(), job.members(self.n_estimators)
+        check_template(template, self._task)
+        width = data.schema.n_features
+        sampling = Sampling(
+            n_rows=sample_size(self.max_samples, data.n_rows, self.bootstrap, "max_samples"),
+            bootstrap=bool(self.bootstrap),
+            n_features=sample_size(
+                self.max_features, width, self.bootstrap_features, "max_features"
+            ),
+            bootstrap_features=bool(self.bootstrap_features),
+        )
+        if grows_in_engine(template):
+            plan = replace(template._tree_plan(data, sampling.n_features), sampling=sampling)
+            return self._extended(job, plan, trees=self._forest(job, plan, members))
+        # Processes for other libraries: some keep one global generator, which threads would share.
+        prefer = "threads" if isinstance(template, Estimator) else None
+        keys = [member_key(job.preparation.seed, index) for index in members]
+        fitted = Parallel(self._threads, prefer=prefer, return_as="generator")(
+            delayed(_member)(template, data, sampling, key, self.engine) for key in keys
+        )
+        learners = list(progress(fitted, len(members), self.verbose, "member"))
+        return self._extended(job, Plan(sampling=sampling), learners=learners)
+
+
+def _member(template: Any, data: Dataset, sampling: Sampling, key: int, engine: str) -> Learner:
+    draws = engine_named(engine)
+    return fit_learner(
+        template,
+        data,
+        draws.draw_rows(data.weights.copy(), sampling, key),  # A worker's copy may be read-only.
+        key,
+        features=draws.draw_features(data.schema.n_features, sampling, key),
+        are_counts=sampling.bootstrap,
+        by_probability=True,
+    )
+
+
+@with_parameters
+class BaggingClassifier(AveragedClassifier, Bagging):
+    """The vote of classifiers fitted on random samples.
+
+    plumbtree's own trees are grown by the engine, as a forest's are. Another library's estimator
+    sees each category as indicator columns, and votes with its class if it has no probabilities.
+    """
+
+
+@with_parameters
+class BaggingRegressor(AveragedRegressor, Bagging):
+    """The mean of regressors fitted on random samples.
+
+    plumbtree's own trees are grown by the engine, as a forest's are. Another library's estimator
+    sees each category as indicator columns.
+    """

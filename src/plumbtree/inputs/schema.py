@@ -1,0 +1,35 @@
+"""What a fitted model remembers of its training table's columns."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["number", "category", "time", "duration", "empty"]
+"""Times are seconds since 1970 (UTC) and durations are seconds. An empty column has only gaps."""
+Level = str | bool | int | float
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Plain data that fixes how any later table is encoded."""
+
+    kinds: tuple[Kind, ...]
+    names: tuple[str, ...] | None
+    levels: dict[int, tuple[Level, ...]]
+    """The sorted levels of each categorical column. A level's code is its position."""
+    gaps: tuple[int, ...]
+    """The columns that had gaps in training."""
+
+    @property
+    def n_features(self) -> int:
+        """The number of columns."""
+        return len(self.kinds)
+
+    @property
+    def n_levels(self) -> dict[int, int]:
+        """The number of levels of each categorical column."""
+        return {feature: len(levels) for feature, levels in self.levels.items()}
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether an array of numbers needs no encoding."""
+        return not self.levels and "time" not in self.kinds and "duration" not in self.kinds
