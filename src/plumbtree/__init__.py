@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .decomposition import bias_variance as bias_variance
     from .estimators.adaboost import AdaBoostClassifier as AdaBoostClassifier
     from .estimators.adaboost import AdaBoostRegressor as AdaBoostRegressor
     from .estimators.bagging import BaggingClassifier as BaggingClassifier
@@ -24,9 +25,13 @@ if TYPE_CHECKING:
     from .estimators.trees import DecisionTreeClassifier as DecisionTreeClassifier
     from .estimators.trees import DecisionTreeRegressor as DecisionTreeRegressor
     from .estimators.trees import ID3Classifier as ID3Classifier
+    from .exports.graphviz import export_graphviz as export_graphviz
+    from .exports.rules import export_rules as export_rules
+    from .exports.text import export_text as export_text
 
 # Each name is imported on first use, since scikit-learn takes a second to load.
 _HOMES = {
+    "bias_variance": "decomposition",
     "AdaBoostClassifier": "estimators.adaboost",
     "AdaBoostRegressor": "estimators.adaboost",
     "BaggingClassifier": "estimators.bagging",
@@ -45,6 +50,9 @@ _HOMES = {
     "DecisionTreeClassifier": "estimators.trees",
     "DecisionTreeRegressor": "estimators.trees",
     "ID3Classifier": "estimators.trees",
+    "export_graphviz": "exports.graphviz",
+    "export_rules": "exports.rules",
+    "export_text": "exports.text",
 }
 
 if not TYPE_CHECKING:  # So that type checkers still catch a misspelt name.

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ def number(low: float, high: float = inf, ends: str = "[)") -> Allowed:
     """Numbers in an interval, with each end closed or open as in `ends`."""
 
     def admits(x: Any) -> bool:
-        if type(x) is not float and (isinstance(x, bool) or not isinstance(x, Real)):
+        if isinstance(x, bool) or not isinstance(x, int | float | np.integer | np.floating):
             return False
         return bool(low < x < high or (x, ends[0]) == (low, "[") or (x, ends[1]) == (high, "]"))
 

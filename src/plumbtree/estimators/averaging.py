@@ -104,7 +104,7 @@ class Averaged(Sampled):
         if self.oob_score and not self.bootstrap:
             raise ValueError("oob_score needs bootstrap=True.")
         for stale in ("oob_score_", "oob_prediction_", "oob_decision_function_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         record = self._bagged(job)
         if self.oob_score:
             outputs = bags.out_of_bag_outputs(self._engine, record, job.data, self._threads)

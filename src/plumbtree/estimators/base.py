@@ -143,12 +143,12 @@ class Estimator(Fitted, BaseEstimator):  # type: ignore[misc]
             seed = seed_of(self.random_state)
         # The work is done on a draft, whose state replaces ours in one assignment at the end.
         draft = object.__new__(type(self))
-        vars(draft).update((k, v) for k, v in vars(self).items() if is_warm or k[-1] != "_")
+        draft.__dict__.update((k, v) for k, v in vars(self).items() if is_warm or k[-1] != "_")
         draft.schema_ = data.schema
         if data.classes is not None:
             draft.classes_ = data.classes
         draft.record_ = draft._learn(draft._job(data, seed, held))
-        self.__dict__ = vars(draft)
+        self.__dict__ = draft.__dict__
         return self
 
     def _job(self, data: Dataset, seed: int, held: tuple[Any, ...]) -> Job:

@@ -137,12 +137,11 @@ class Boosted(Validated):
             return np.broadcast_to(start, (rows.n_rows, earlier.n_groups)).copy()
 
         curves = self._curves(job, boosting)
+        held_scores = scores_of(job.validation) if job.validation else None
         trees: list[Tree] = []
         with self._training(data, plan.max_bins) as training:
             booster = training.booster(data.targets, data.weights, boosting, scores_of(data))
-            curves.begin(
-                vars(self), rounds.start, booster, job.validation and scores_of(job.validation)
-            )
+            curves.begin(self.__dict__, rounds.start, booster, held_scores)
             for index in progress(rounds, len(rounds), self.verbose, "round"):
                 grown = booster.round(index)
                 _require_bounded(grown, boosting.learning_rate, index)
@@ -154,7 +153,7 @@ class Boosted(Validated):
         if self._keeps_best_round and self.n_iter_no_change and trees:
             kept = max(curves.best_round + 1 - rounds.start, 0)
             del trees[kept * earlier.n_groups :]
-        curves.store(vars(self))
+        curves.store(self.__dict__)
         return replace(
             earlier,
             preparation=job.preparation,

@@ -90,7 +90,7 @@ def fit_learner(
         from sklearn.dummy import DummyClassifier
 
         estimator = DummyClassifier()  # Many classifiers refuse a sample with one class.
-    estimator.set_params(**_settings(estimator, data, key))
+    estimator.set_params(**seeds_for(estimator, key), **_coded_class_weights(estimator, data))
 
     columns = range(data.schema.n_features) if features is None else features.tolist()
     levels = data.schema.levels
@@ -121,16 +121,22 @@ def with_input_tags(tags: Any, template: Any) -> Any:
     return tags
 
 
-def _settings(estimator: Any, data: Dataset, key: int) -> dict[str, Any]:
-    """Seeds from the member's key, and class weights by the codes that the member sees."""
-    settings: dict[str, Any] = {}
-    for name, value in estimator.get_params().items():
-        own_name = name.rpartition("__")[2]
-        if own_name == "random_state":
-            settings[name] = key % 2**31
-        elif own_name == "class_weight" and isinstance(value, dict) and data.classes is not None:
-            settings[name] = dict(enumerate(class_factors(value, data.classes)))
-    return settings
+def seeds_for(estimator: Any, key: int) -> dict[str, int]:
+    """Parameters that seed an estimator, and any inside it, from a member's key."""
+    return dict.fromkeys(_parameters_named(estimator, "random_state"), key % 2**31)
+
+
+def _coded_class_weights(estimator: Any, data: Dataset) -> dict[str, dict[int, float]]:
+    """Parameters that restate class weights by the codes that a member sees in place of labels."""
+    return {
+        name: dict(enumerate(class_factors(value, data.classes)))
+        for name, value in _parameters_named(estimator, "class_weight").items()
+        if isinstance(value, dict) and data.classes is not None
+    }
+
+
+def _parameters_named(estimator: Any, name: str) -> dict[str, Any]:
+    return {k: v for k, v in estimator.get_params().items() if k.rpartition("__")[2] == name}
 
 
 def _table(X: Matrix, features: Indices | None, n_levels: dict[int, int]) -> Matrix:

@@ -211,7 +211,10 @@ def importances_of(ensemble: Estimator) -> Floats:
 def _member(ensemble: Estimator, tree: Tree, plan: Plan) -> SingleTree:
     rules = plan.rules
     assert rules
-    settings = vars(rules) | {"ccp_alpha": plan.ccp_alpha, "max_bins": plan.max_bins}
+    settings: dict[str, Any] = rules.__dict__ | {
+        "ccp_alpha": plan.ccp_alpha,
+        "max_bins": plan.max_bins,
+    }
     settings |= {"engine": ensemble.engine, "n_jobs": ensemble.n_jobs}
     settings["rule"] = "j48" if rules.algorithm == "c45" else "textbook"
     if rules.criterion in ("newton", "isolation"):

@@ -126,6 +126,8 @@ def _numbered(y: NDArray[Any]) -> tuple[NDArray[Any], Floats]:
         if largest <= len(y) and y.min() >= 0:  # Small integers are counted, not sorted.
             integers = y.astype(np.intp, copy=False)
             seen = np.bincount(integers) > 0
-            return np.flatnonzero(seen).astype(y.dtype), (np.cumsum(seen) - 1.0).take(integers)
+            return np.flatnonzero(seen).astype(y.dtype), np.cumsum(seen, dtype=np.float64).take(
+                integers
+            ) - 1
     classes = np.unique(y)
     return classes, np.searchsorted(classes, y).astype(np.float64)

@@ -1,0 +1,1 @@
+"""A fitted tree as an outline, as rules, and as a Graphviz drawing."""
