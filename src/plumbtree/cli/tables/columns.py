@@ -1,0 +1,219 @@
+"""Decide whether each column holds numbers, dates or categories.
+
+A column that is at least half numbers, or half dates, is never taken for categories unasked.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeVar, get_args
+
+import polars as pl
+
+from plumbtree.cli.errors import DataError, UsageError
+from plumbtree.cli.tables import dates, numbers
+from plumbtree.cli.tables.types import Cells, Column, Hints, Kind, Mark, Order, find_name
+
+MISSING = ["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N"]
+NO_NUMBER = ["-", "–", "—", "--", ".", "none", "na", "n/a", "n.a.", "nan", "null", "nat"]
+"""Also missing, in any case, among numbers and dates. Among words they may be levels."""
+
+SAMPLE = 1000
+Way = TypeVar("Way", Mark, Order)
+
+
+@dataclass(frozen=True)
+class Text:
+    """A column as written, and its distinct values, on which all the slow work is done."""
+
+    cells: pl.Series
+    written: pl.Series
+    counts: pl.Series
+    clean: pl.Series
+    """Each written value without stray spaces, or null if it means missing."""
+
+    @classmethod
+    def of(cls, cells: pl.Series, missing: list[str]) -> "Text":
+        written, counts = cells.drop_nulls().alias("written").value_counts().get_columns()
+        clean = written.str.strip_chars().str.normalize("NFC")
+        return cls(cells, written, counts, clean.set(clean.is_in(missing), None))
+
+    def spread(self, values: pl.Series) -> pl.Series:
+        """The whole column, given the value of each distinct text."""
+        return self.cells.replace_strict(self.written, values, return_dtype=values.dtype)
+
+    def rows(self, chosen: pl.Series) -> int:
+        return int(self.counts.filter(chosen).sum())
+
+    def first(self, chosen: pl.Series) -> tuple[int, str]:
+        """The first row that holds one of the chosen values, and its text."""
+        row = self.cells.is_in(self.written.filter(chosen).implode()).arg_true()[0]
+        return row + 1, self.cells[row].strip()
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A column that reads two ways, until another column or the user shows which is meant."""
+
+    readings: Mapping[str, Column]
+    message: str
+
+
+Reading = tuple[Column | Doubt, str | None]
+"""A column, and the decimal mark or order of dates that it proves the file to use."""
+
+
+def categories(text: Text) -> Column:
+    levels = text.clean
+    if levels.str.to_lowercase().drop_nulls().is_in(["true", "false"]).all():
+        levels = levels.str.to_lowercase()
+    distinct = levels.drop_nulls().unique()
+    details = [f"{len(distinct):,} levels"]
+    if distinct.str.to_lowercase().n_unique() < len(distinct):
+        details.append("some differ only in case")
+    if len(distinct) == len(text.cells) > 20:
+        details.append("one for each row (see --ignore)")
+    if words := text.written.filter(levels.is_null()).str.strip_chars().replace("", None).max():
+        details.append(f"{words!r} is missing")
+    values = text.cells if levels.equals(text.written) else text.spread(levels)
+    return Column(values, "category", "; ".join(details))
+
+
+def plain_numbers(cells: pl.Series, missing: list[str], hints: Hints) -> Reading | None:
+    """The quick way, for a column that a program wrote: bare numbers that read only one way."""
+    sample = cells.head(SAMPLE).drop_nulls()
+    sample = sample.filter(~sample.is_in(missing))
+    if sample.is_empty() or sample.cast(pl.Float64, strict=False).has_nulls():
+        return None
+    gaps = cells.is_in(missing).fill_null(False)
+    present = cells.set(gaps, None) if gaps.any() else cells
+    values = numbers.to_numbers(present)
+    if values.null_count() > present.null_count():
+        return None
+    if values.dtype.is_integer():
+        return Column(values, "number"), None
+    proof = sample.str.contains(".", literal=True) & ~sample.str.contains(numbers.EITHER)
+    if not proof.any() or hints.decimal == "comma":
+        return None
+    return Column(values.fill_nan(None), "number"), "point"
+
+
+def settle(
+    text: Text, present: pl.Series, ways: Mapping[Way, pl.Series], kind: Kind, details: list[str]
+) -> Reading | None:
+    """Keep the ways of reading that read the most rows; None if they read under half of them."""
+    read = {way: text.rows(values.is_not_null()) for way, values in ways.items()}
+    most = max(read.values())
+    if most == 0 or 2 * most < text.rows(present):
+        return None
+    best = {way: values for way, values in ways.items() if read[way] == most}
+    (way, values), *others = best.items()
+    name = text.cells.name
+    if (stray := present & values.is_null()).any():
+        row, word = text.first(stray)
+        raise DataError(
+            f"Column {name!r} holds {kind}s, but data row {row:,} has {word[:60]!r}"
+            f" (such cells: {text.rows(stray):,}). Mend the cell, or give --missing {word[:60]!r},"
+            f" --categorical {name!r} or --ignore {name!r}."
+        )
+
+    def column(way: Way) -> Column:
+        said = [*details, *{"point": [], "comma": ["decimal comma"]}.get(way, [way])]
+        return Column(text.spread(best[way]), kind, "; ".join(said))
+
+    if not others:
+        return column(way), way
+    differs = values.ne_missing(others[0][1])
+    if not differs.any():
+        return Column(text.spread(values), kind, "; ".join(details)), None
+    row, word = text.first(differs)
+    option = "--decimal" if kind == "number" else "--dates"
+    choices = " or ".join(f"{option} {way}" for way in best)
+    message = f"Column {name!r} can be read two ways: data row {row:,} has {word!r}."
+    return Doubt({way: column(way) for way in best}, f"{message} Give {choices}."), None
+
+
+def read_text(cells: pl.Series, missing: list[str], hints: Hints) -> Reading:
+    if quick := plain_numbers(cells, missing, hints):
+        return quick
+    text = Text.of(cells, missing)
+    # Compatibility forms include full-width digits and the no-break spaces between thousands.
+    words = text.clean.str.normalize("NFKC")
+    absent = words.str.to_lowercase().is_in(NO_NUMBER) & ~words.is_in(list(hints.not_missing))
+    words = words.set(absent.fill_null(False), None)
+    present, reading = words.is_not_null(), None
+    if 2 * text.rows(words.str.contains(dates.LOOKS_LIKE)) >= text.rows(present) > 0:
+        orders: tuple[Order, ...] = (hints.dates,) if hints.dates else get_args(Order)
+        days = {order: dates.parse(words, order) for order in orders}
+        reading = settle(text, present, days, "date", ["as days since 1970"])
+    if reading is None and words.str.contains(r"\d").any():
+        bare, unit = numbers.without_unit(words)
+        marks: tuple[Mark, ...] = get_args(Mark)
+        ways = {mark: numbers.to_numbers(numbers.parse(bare, mark)) for mark in marks}
+        reading = settle(text, present, ways, "number", [f"in {unit}"] if unit else [])
+    return reading or (categories(text), None)
+
+
+def read_typed(values: pl.Series, missing: list[str]) -> Column:
+    """A column of a file that records its types. Only the user's own words mean missing."""
+    dtype = values.dtype
+    if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+        raise DataError(
+            f"Column {values.name!r} holds {dtype}, not numbers, dates or categories."
+            f" Give --ignore {values.name!r}."
+        )
+    if dtype in (pl.Date, pl.Datetime):
+        return Column(dates.days_since_1970(values), "date", "as days since 1970")
+    if dtype in (pl.Duration, pl.Time):
+        return Column(values.cast(pl.Duration("us")).to_physical(), "number", "in microseconds")
+    if not dtype.is_numeric():
+        return categories(Text.of(values.cast(pl.String), missing))
+    values = values if dtype.is_integer() else values.cast(pl.Float64).fill_nan(None)
+    codes = pl.Series(missing, dtype=pl.String).cast(values.dtype, strict=False).drop_nulls()
+    return Column(values.set(values.is_in(codes.implode()).fill_null(False), None), "number")
+
+
+def resolve(doubt: Doubt, *clues: set[str | None]) -> Column:
+    """Follow the first set of clues that bears on the column, if it points one way only."""
+    for clue in clues:
+        fitting = [column for way, column in doubt.readings.items() if way in clue]
+        if len(fitting) == 1:
+            return fitting[0]
+        if fitting:
+            break
+    raise DataError(doubt.message)
+
+
+def read_columns(cells: Cells, hints: Hints) -> list[Column]:
+    names = cells.frame.columns
+    ignored = {find_name(name, names) for name in hints.ignore}
+    categorical = {find_name(name, names) for name in hints.categorical}
+    if both := ignored & {find_name(name, names) for name in hints.expected}:
+        raise UsageError(f"Column {min(both)!r} is needed, so it cannot be ignored.")
+    if len(ignored) == len(names):
+        raise UsageError("Every column is ignored.")
+    usual = [] if cells.typed else [word for word in MISSING if word not in hints.not_missing]
+    missing = [*usual, *(word.strip() for word in hints.missing)]
+
+    def read(named: pl.Series) -> Reading:
+        if cells.typed:
+            column = read_typed(named, missing)
+            if named.name not in categorical:
+                return column, None
+            named = column.values.cast(pl.String)
+        if named.name in categorical:
+            return categories(Text.of(named, missing)), None
+        return read_text(named, missing, hints)
+
+    readings = [read(column) for column in cells.frame if column.name not in ignored]
+    proofs = {proof for _, proof in readings}
+    columns = []
+    for reading, _ in readings:
+        if isinstance(reading, Doubt):
+            # The format vouches for 1.234, but 1,234 could as well be a decimal comma.
+            vouched = cells.usual_mark == "point" and "point" in reading.readings
+            vouched = vouched and reading.readings["point"].values.dtype.is_float()
+            reading = resolve(
+                reading, {hints.decimal, hints.dates}, proofs, {"point" if vouched else None}
+            )
+        columns.append(reading)
+    return columns

@@ -1,0 +1,110 @@
+"""Find the table among the titles, blank rows and totals that people put around it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import polars as pl
+
+from plumbtree.cli.errors import DataError
+from plumbtree.cli.tables.types import Cells, Grid, literal, plain
+
+HEAD = 200
+"""The header lies within this many rows of the top."""
+
+NUMBER = re.compile(r"[-+]?\d+([.,]\d+)*")
+BLANK = r"^\s*(?:[-=_*]{3,})?\s*$"
+TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|合计|总计):?", re.IGNORECASE)
+
+
+def filled(row: Sequence[str | None]) -> list[str]:
+    return [plain(cell) for cell in row if cell and not re.match(BLANK, cell)]
+
+
+def names_all(row: Sequence[str], expected: Sequence[str]) -> bool:
+    names = {name.casefold() for name in filled(row)}
+    return bool(expected) and all(plain(name).casefold() in names for name in expected)
+
+
+def find_header(head: Sequence[Sequence[str]], expected: Sequence[str]) -> int:
+    """The header's place among the first rows. Titles are narrower than the table below them."""
+    counts = [len(filled(row)) for row in head]
+    if not any(counts):
+        raise DataError("The file holds no table.")
+    usual = max(
+        (count for count in counts if count and counts.count(count) > 1), default=max(counts)
+    )
+    wide = [i for i, count in enumerate(counts) if count > usual / 2]
+    if named := [i for i in wide if names_all(head[i], expected)]:
+        return max(named, key=counts.__getitem__)
+    # Lines such as "Exported, today" can be nearly as wide as a narrow table.
+    full = next(i for i in wide if counts[i] + (not filled(head[i][:1])) >= usual)
+    return wide[0] if any(map(NUMBER.fullmatch, filled(head[full]))) else full
+
+
+def title_notes(above: Sequence[Sequence[str]]) -> list[str]:
+    titles = [", ".join(cells) for cells in map(filled, above) if cells]
+    return [skipped("above the header", titles)] if titles else []
+
+
+def skipped(where: str, texts: Sequence[str]) -> str:
+    more = f" and {len(texts) - 1:,} more" if len(texts) > 1 else ""
+    return f"Skipped {where}: {texts[0][:60]!r}{more}."
+
+
+def check_names(names: Sequence[str]) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise DataError(
+            f"The header names two columns {repeated[0]!r}. Give each a name of its own."
+        )
+
+
+def without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:
+    """Also without ruled lines. Each column looks only at the rows that are still in doubt."""
+    blank = pl.int_range(frame.height, eager=True)
+    for column in frame:
+        blank = blank.filter(column.gather(blank).str.contains(BLANK).fill_null(True))
+        if blank.is_empty():
+            return frame
+    return frame.filter(~pl.int_range(pl.len()).is_in(blank.implode()))
+
+
+def is_footer(row: Sequence[str | None], above: pl.DataFrame) -> bool:
+    """A total, or a lone remark, whose label is no value of its column elsewhere."""
+    place, label = next((i, cell) for i, cell in enumerate(row) if cell and filled([cell]))
+    others = filled(row[place + 1 :])
+    total = TOTAL.fullmatch(plain(label)) and not any(map(str.isalpha, others))
+    remark = place == 0 and len(row) > 2 and not others and " " in plain(label)
+    return bool(total or remark) and label not in above.to_series(place)
+
+
+def tidy(grid: Grid) -> Cells:
+    """Name the columns, and keep only the rows of data."""
+    notes, kept, written = list(grid.notes), [], []
+    for place, (name, column) in enumerate(zip(grid.header, grid.body, strict=True), 1):
+        if plain(name):
+            kept.append(column.alias(literal(plain(name))))
+            written.append(column == name)
+        elif not column.str.contains(BLANK).all():
+            if not filled(grid.header[place:]):
+                raise DataError(
+                    f"Column {place} has values but no name in the header. Name it, or mend the"
+                    " rows that have too many cells."
+                )
+            notes.append(f"Left out column {place}, which has no name.")
+    check_names([column.name for column in kept])
+    frame = pl.DataFrame(kept)
+
+    # Files that were joined end to end repeat their header.
+    repeats = pl.select(pl.all_horizontal(written).fill_null(False)).to_series()
+    if repeats.any() and frame.width > 1:
+        frame = frame.filter(~repeats)
+        notes.append(f"Skipped repeats of the header: {repeats.sum():,}.")
+
+    frame, footers = without_blank_rows(frame), list[str]()
+    while frame.height > 1 and len(footers) < HEAD and is_footer(frame.row(-1), frame.head(-1)):
+        footers.insert(0, ", ".join(filled(frame.row(-1))))
+        frame = frame.head(-1)
+    if footers:
+        notes.append(skipped("below the table", footers))
+    return Cells(frame, grid.format, notes, grid.usual_mark)

@@ -1,0 +1,45 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, (12) and −12, $5, 5% and 5 kg."""
+
+import polars as pl
+
+from plumbtree.cli.tables.types import Mark
+
+MARKS: dict[Mark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
+"""Each notation's decimal mark, and the mark that it puts between thousands."""
+
+EITHER = r"^[^\d]*[1-9]\d{0,2}[.,]\d{3}[^\d]*$"
+"""A number that both notations read, a thousandfold apart."""
+
+UNIT = r"\p{Sc}|\s?%$|\s?°?\p{L}[\p{L}/]{0,5}[23]?$"
+
+
+def without_unit(texts: pl.Series) -> tuple[pl.Series, str]:
+    """The texts without the commonest unit. A number in any other unit stays unreadable."""
+    units = texts.filter(texts.str.contains(r"^[-−+(\p{Sc}\s]*\d[\d.,'’\s]*\D*[23]?$"))
+    units = units.str.extract(UNIT, 0).drop_nulls()
+    # One "12x" among plain numbers is a slip, not a unit.
+    if 2 * len(units) <= texts.str.contains(r"\d").sum():
+        return texts, ""
+    unit = units.mode().sort()[0]
+    return texts.str.replace(unit, "", literal=True).str.strip_chars(), unit.strip()
+
+
+def parse(texts: pl.Series, mark: Mark) -> pl.Series:
+    """Each text as a program would write that number, or null if it is none in this notation."""
+    decimal, thousands = MARKS[mark]
+    apart = f"[{thousands} '’]"
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{apart}\d{{2,3}})*{apart}\d{{3}})"
+    digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)"
+    number = rf"(?i)^[-+]?(?:{digits}(?:e[-+]?\d+)?|inf(?:inity)?)$"
+    signed = texts.str.replace_all("[−–]", "-").str.replace(r"^\((.+)\)$|^(.*\d)-$", "-$1$2")
+    bare = signed.str.replace_all(apart, "").str.replace(decimal, ".", literal=True)
+    return bare.set(~signed.str.contains(number.replace(r"\d", "[0-9]")).fill_null(False), None)
+
+
+def to_numbers(texts: pl.Series) -> pl.Series:
+    """Integers where all are whole, since floats would merge those above 2⁵³; otherwise floats."""
+    if texts.head(100).cast(pl.Int64, strict=False).null_count() == texts.head(100).null_count():
+        integers = texts.cast(pl.Int64, strict=False)
+        if integers.null_count() == texts.null_count():
+            return integers
+    return texts.cast(pl.Float64, strict=False)

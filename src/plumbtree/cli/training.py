@@ -1,0 +1,135 @@
+"""Choose the task, hold rows out, fit, and measure."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from sklearn.utils._param_validation import InvalidParameterError
+
+from plumbtree.cli.errors import DataError, UsageError
+from plumbtree.cli.models import ANOMALIES, MODELS, build
+from plumbtree.cli.quality import Score, quality
+from plumbtree.cli.tables import Column, Table
+
+MOST_NUMBERED_CLASSES = 10
+MOST_CLASSES = 1000
+
+
+@dataclass(frozen=True)
+class Plan:
+    model: str
+    parameters: Mapping[str, object]
+    task: str | None
+    holdout: float
+    seed: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    target: str | None
+    task: str
+    reason: str
+    estimator: str
+    training_rows: int
+    held_out_rows: int
+    quality: dict[str, Score]
+    importances: dict[str, float]
+    notes: list[str]
+
+
+def choose_task(target: Column | None, plan: Plan) -> tuple[str, str]:
+    """The task, and the reason for it."""
+    if plan.task is not None:
+        return plan.task, "as asked"
+    if target is None:
+        return ANOMALIES, "as there is no target"
+    values = target.values.drop_nulls()
+    if target.kind == "category":
+        return "classification", f"as it has {values.n_unique():,} categories"
+    if values.n_unique() <= MOST_NUMBERED_CLASSES and (values == values.floor()).all():
+        return "classification", f"as it has only {values.n_unique()} whole numbers (see --task)"
+    if "regression" not in MODELS[plan.model]:
+        raise UsageError(
+            f"{plan.model} predicts classes, and {target.name!r} holds numbers."
+            " If they name classes, add --task classification."
+        )
+    return "regression", f"as it has {values.n_unique():,} different numbers (see --task)"
+
+
+def labels_of(target: Column, task: str) -> pl.Series:
+    """The target's present values, once they are known to suit the task."""
+    values = target.values.drop_nulls()
+    if values.is_empty():
+        raise DataError(f"The target {target.name!r} has no values.")
+    if task == "regression":
+        if target.kind == "category":
+            raise UsageError(f"Regression needs numbers, and {target.name!r} holds categories.")
+        return values.cast(pl.Float64)
+    if values.n_unique() > MOST_CLASSES:
+        raise DataError(
+            f"The target {target.name!r} has {values.n_unique():,} different values, and the"
+            f" limit is {MOST_CLASSES:,} classes. Is it the right column?"
+        )
+    return values.cast(pl.String)
+
+
+def hold_out(strata: pl.Series, share: float, seed: int) -> NDArray[np.bool_]:
+    """Mark that share of each stratum, rounded down, so every class is left some rows to fit."""
+    draws = np.random.default_rng(seed).permutation(len(strata))
+    rows = pl.DataFrame({"stratum": strata, "draw": draws})
+    held = pl.col("draw").rank().over("stratum") <= pl.len().over("stratum") * share
+    return rows.select(held).to_series().to_numpy()
+
+
+def importances_of(estimator: Any, names: list[str]) -> dict[str, float]:
+    """The largest first, or none if the estimator offers none."""
+    if not hasattr(estimator, "feature_importances_"):
+        return {}
+    pairs = zip(names, estimator.feature_importances_.tolist(), strict=True)
+    return dict(sorted(pairs, key=lambda pair: -pair[1]))
+
+
+def train(table: Table, target: Column | None, plan: Plan) -> tuple[Any, Outcome]:
+    """The estimator fitted on the rows not held out, and what there is to say of it."""
+    task, reason = choose_task(target, plan)
+    estimator = build(plan.model, task, plan.parameters, plan.seed)
+    X = pl.DataFrame([column.values for column in table.columns if column is not target])
+    if X.width == 0:
+        raise DataError("There is no column to learn from, besides the target.")
+
+    notes = []
+    labels = strata = pl.zeros(X.height, eager=True)
+    if target is not None:
+        X, labels = X.filter(target.values.is_not_null()), labels_of(target, task)
+        strata = labels if task == "classification" else strata.head(X.height)
+        if target.missing:
+            notes.append(f"Rows left out because the target is missing: {target.missing:,}.")
+    held, y = hold_out(strata, plan.holdout, plan.seed), labels.to_numpy()
+    if not held.any():
+        notes.append("No row was held out, so quality is not measured.")
+
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            estimator.fit(X.filter(~held), None if target is None else y[~held])
+            scores = quality(estimator, task, X.filter(held), y[held], y[~held])
+        except InvalidParameterError as error:
+            raise UsageError(str(error)) from error
+        except (ValueError, TypeError, OverflowError) as error:
+            raise DataError(str(error)) from error
+    notes.extend(dict.fromkeys(str(warning.message) for warning in caught))
+
+    return estimator, Outcome(
+        target=None if target is None else target.name,
+        task=task,
+        reason=reason,
+        estimator=" ".join(repr(estimator).split()),
+        training_rows=int((~held).sum()),
+        held_out_rows=int(held.sum()),
+        quality=scores,
+        importances=importances_of(estimator, X.columns),
+        notes=notes,
+    )

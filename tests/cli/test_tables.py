@@ -1,0 +1,243 @@
+"""Table files as people save them give the values that people meant."""
+
+import datetime as dt
+from decimal import Decimal
+from math import inf
+
+import narwhals as nw
+import polars as pl
+import pytest
+import xlsxwriter
+
+from plumbtree.cli.errors import DataError, UsageError
+from plumbtree.cli.tables import Hints, read_table
+
+PLAIN = "size,colour,n\n1.5,red,1\n2.25,blue,2\n,red,3\n4,,4\n"
+VALUES = {"size": [1.5, 2.25, None, 4], "colour": ["red", "blue", "red", None], "n": [1, 2, 3, 4]}
+MARCH_FIRST = (dt.date(2024, 3, 1) - dt.date(1970, 1, 1)).days
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **hints):
+        path = tmp_path / "it's [a] *table*"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, Hints(**hints))
+
+    return read
+
+
+@pytest.fixture
+def column(read):
+    def column(*cells, delimiter="\t", **hints):
+        rows = (f"{cell}{delimiter}k" for cell in ["x", *cells])
+        text = "\n".join(rows).replace("k", "key", 1)
+        return read(text, **hints).column("x")
+
+    return column
+
+
+def values(table):
+    return nw.from_native(table.frame).to_dict(as_series=False)
+
+
+SAVED = {
+    "plain": PLAIN,
+    "tabs": PLAIN.replace(",", "\t"),
+    "decimal commas": PLAIN.replace(",", ";").replace(".", ","),
+    "title and decimal commas": "Survey\n" + PLAIN.replace(",", ";").replace(".", ","),
+    "windows": "\ufeff" + PLAIN.replace("\n", "\r\n"),
+    "mixed line ends": PLAIN.replace("\n", "\r", 1).replace("\n", "\r\n", 1),
+    "utf-16": PLAIN.encode("utf-16"),
+    "stray spaces": PLAIN.replace(",", " , "),
+    "title": "Survey of sizes\n\n" + PLAIN,
+    "padded title": "Survey,,\n,,\n" + PLAIN,
+    "title with commas": "Sizes, colours, and so on\n" + PLAIN.replace(",", ";"),
+    "metadata": "Exported,today\nBy,someone\n" + PLAIN,
+    "blank rows": PLAIN.replace("\n", "\n\n,,\n  \n"),
+    "trailing delimiter": PLAIN.replace("\n", ",\n"),
+    "total": PLAIN + "Total,,10\n",
+    "footer": PLAIN + "\nSource: a survey\n",
+    "repeated header": PLAIN.replace(",red,3", "size,colour,n\n,red,3"),
+    "row labels": "".join(f"{i or ''},{row}\n" for i, row in enumerate(PLAIN.splitlines())),
+    "missing words": PLAIN.replace("\n,", "\nNA,").replace(",,", ",?,"),
+}
+
+
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_the_same_table_however_it_was_saved(read, content):
+    assert values(read(content)) == VALUES
+
+
+def test_what_was_skipped_is_said(read):
+    notes = read(f"My survey\n{PLAIN}Total,,10\n").notes
+    assert notes == [
+        "Skipped above the header: 'My survey'.",
+        "Skipped below the table: 'Total, 10'.",
+    ]
+
+
+def test_a_level_named_total_is_data(read):
+    assert values(read("loss,n\ntotal,1\npart,2\ntotal,3\n"))["n"] == [1, 2, 3]
+
+
+def test_chinese_in_gbk(read):
+    text = "色泽,根蒂,好瓜\n青绿,蜷缩,是\n乌黑,稍蜷,否\n浅白,硬挺,否\n"
+    assert values(read(text.encode("gbk")))["色泽"] == ["青绿", "乌黑", "浅白"]
+
+
+def test_encoding_is_judged_from_the_whole_file(read):
+    assert read("a,b\n" + "x,1\n" * 60_000 + "café,2\n").frame.row(-1) == ("café", 2)
+
+
+def test_awkward_text_stays_text(read):
+    table = read("""^a.*$,*\n'tis,"a ""b"", c"\nboys',"two\nlines"\n#1 fan,a 5" pipe\n""")
+    assert values(table) == {
+        "'^a.*$'": ["'tis", "boys'", "#1 fan"],
+        "'*'": ['a "b", c', "two\nlines", 'a 5" pipe'],
+    }
+
+
+@pytest.mark.parametrize(
+    ("cells", "meant"),
+    [
+        (["1,234.5", "12"], [1234.5, 12]),
+        (["1.234,5", "1.000"], [1234.5, 1000]),
+        (["1\u202f234,5", "1'000"], [1234.5, 1000]),
+        (["1,234,567", "1,000"], [1234567, 1000]),
+        (["1.234", "2.500"], [1.234, 2.5]),
+        (["(12)", "−3", "4-", "１２"], [-12, -3, -4, 12]),
+        (["$5", "-$1,000.50"], [5, -1000.5]),
+        (["5 kg", "6.5 kg"], [5, 6.5]),
+        (["5%", "-", "None"], [5, None, None]),
+        (["1e-9", "-inf", "NaN"], [1e-9, -inf, None]),
+        (["9007199254740993", "NA"], [2**53 + 1, None]),
+    ],
+)
+def test_numbers(column, cells, meant):
+    assert column(*cells).values.to_list() == meant
+
+
+@pytest.mark.parametrize(
+    ("cells", "days"),
+    [
+        (["2024-03-01", "2024/03/02"], [0, 1]),
+        (["01.03.2024", "02.03.24"], [0, 1]),
+        (["01/03/2024", "13/03/2024"], [0, 12]),
+        (["3/1/24", "3/13/24 6:00 PM"], [0, 12.75]),
+        (["1 Mar 2024", "March 2, 2024", "03-Mar-24"], [0, 1, 2]),
+        (["2024-03-01T12:00:00Z", "2024-03-01T12:00:00+06:00"], [0.5, 0.25]),
+    ],
+)
+def test_dates(column, cells, days):
+    found = column(*cells)
+    assert (found.kind, (found.values - MARCH_FIRST).to_list()) == ("date", days)
+
+
+@pytest.mark.parametrize(
+    "cells", [["None", "Some"], ["A1", "A2"], ["1st", "2nd", "3rd"], ["10-19", "20-29"]]
+)
+def test_words_are_categories(column, cells):
+    assert column(*cells).values.to_list() == cells
+
+
+@pytest.mark.parametrize("stray", ["about 3", "3x", "#DIV/0!", "1,5"])
+def test_a_stray_word_among_numbers_is_refused_until_explained(column, stray):
+    cells = ["1.5"] * 1500 + [stray]
+    with pytest.raises(DataError, match="'x' holds numbers, but data row 1,501"):
+        column(*cells)
+    assert column(*cells, missing=[stray]).values[-2:].to_list() == [1.5, None]
+    assert column(*cells, categorical=["x"]).values[-1] == stray
+
+
+def test_mixed_units_are_refused(column):
+    with pytest.raises(DataError, match="'300 g'"):
+        column("5 kg", "6 kg", "300 g")
+
+
+@pytest.mark.parametrize(
+    ("cell", "delimiter", "hint", "meant"),
+    [
+        ("1,234", "\t", {"decimal": "point"}, 1234),
+        ("1,234", ";", {"decimal": "comma"}, 1.234),
+        ("1.234", ";", {"decimal": "comma"}, 1234),
+        ("01/03/2024", ",", {"dates": "day-first"}, MARCH_FIRST),
+        ("03/01/2024", ",", {"dates": "month-first"}, MARCH_FIRST),
+    ],
+)
+def test_ambiguity_is_refused_until_settled(column, cell, delimiter, hint, meant):
+    with pytest.raises(DataError, match=f"two ways.*--{next(iter(hint))}"):
+        column(cell, cell, delimiter=delimiter)
+    assert column(cell, cell, delimiter=delimiter, **hint).values[0] == meant
+
+
+def test_one_column_settles_another(read):
+    assert values(read("a;b\n1.234;0,5\n950;1,5\n"))["a"] == [1234, 950]
+
+
+def test_na_can_be_a_value(column):
+    assert column("NA", "EU", not_missing=["NA"]).values.to_list() == ["NA", "EU"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no table"),
+        ("a,b\n", "no rows"),
+        ("a,a\n1,2\n", "two columns 'a'"),
+        ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "Line 3 has fewer"),
+        ("a,b\n1,2\n3,4\n5,6,7\n", "Line 4 has more"),
+        ('a,b\n1,"x\n2,y\n3,z\n', "quotation mark"),
+        (b"PAR1 cut short", "as Parquet"),
+        (b"PK\x03\x04 cut short", "as a workbook"),
+        (bytes(range(256)) * 4, "not CSV"),
+    ],
+)
+def test_damage_is_named(read, content, message):
+    with pytest.raises(DataError, match=message):
+        read(content)
+
+
+def test_a_wrong_name_gets_the_nearest(read):
+    with pytest.raises(UsageError, match="Did you mean 'colour'"):
+        read(PLAIN, ignore=["color"])
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    path = tmp_path / "table.parquet"
+    written = {
+        "code": ["01", "NA"],
+        "day": [dt.date(2024, 3, 1), None],
+        "price": [Decimal("1.25"), Decimal("-999")],
+        "wait": [dt.timedelta(minutes=1), None],
+        "flag": [True, None],
+        "list": [[1], [2]],
+    }
+    pl.DataFrame(written).write_parquet(path)
+    with pytest.raises(DataError, match="--ignore 'list'"):
+        read_table(path, Hints())
+    assert values(read_table(path, Hints(ignore=["list"], missing=["-999"]))) == {
+        "code": ["01", "NA"],
+        "day": [MARCH_FIRST, None],
+        "price": [1.25, None],
+        "wait": [60e6, None],
+        "flag": ["true", None],
+    }
+
+
+def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
+    path = tmp_path / "book.xlsx"
+    with xlsxwriter.Workbook(path, {"default_date_format": "dd/mm/yyyy"}) as book:
+        book.add_worksheet("Cover").write(0, 0, "Read me")
+        sheet = book.add_worksheet("Data")
+        sheet.write(0, 1, "Survey")
+        sheet.write_row(2, 1, ["size", "day", "n"])
+        sheet.write_row(3, 1, [1.234, dt.datetime(2024, 3, 1, 12), 1])
+        sheet.write_row(5, 1, [2.125, dt.date(2024, 3, 2), " 2"])
+    assert values(read_table(path, Hints(expected=["size"]))) == {
+        "size": [1.234, 2.125],
+        "day": [MARCH_FIRST + 0.5, MARCH_FIRST + 1],
+        "n": [1, 2],
+    }
+    with pytest.raises(UsageError, match="Did you mean 'Data'"):
+        read_table(path, Hints(sheet="data"))
