@@ -1,0 +1,119 @@
+"""Time one learner on one case and table, and score it on the held-out rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from cases import Case
+from j48 import WekaJ48
+from learners import Learner
+from sklearn import metrics
+from tables import Data, Form
+from threadpoolctl import threadpool_limits
+
+REPEATS = 3
+LONG = 1.0
+"""Work is not run again once it has taken this many seconds."""
+
+SINGLE_ROWS = 50
+BUDGET = 400_000_000
+"""Cells times trees for a booster. Rounds are cut to fit it on wide tables with many classes."""
+
+Clock = Callable[[Callable[[], object]], float]
+Settings = tuple[tuple[str, Any], ...]
+
+
+@dataclass(frozen=True)
+class Result:
+    seconds: float
+    measure: str
+    quality: float
+
+
+def best_time(run: Callable[[], object], benchmark: Any = None) -> float:
+    """The best of a few runs. pytest-benchmark records the first, to compare between commits."""
+    times: list[float] = []
+
+    def timed() -> None:
+        start = perf_counter()
+        run()
+        times.append(perf_counter() - start)
+
+    if benchmark is None:
+        timed()
+    else:
+        benchmark.pedantic(timed, rounds=1)
+    while len(times) < REPEATS and sum(times) < LONG:
+        timed()
+    return min(times)
+
+
+def settings_of(case: Case, data: Data) -> Settings:
+    """The case's settings, with fewer rounds where each round is many large trees."""
+    settings = dict(case.settings)
+    if data.n_classes > 2 and "Boosting" in type(make(case.ours, data, 1, ())).__name__:
+        rounds = settings.get("n_estimators")
+        if isinstance(rounds, int):
+            share = min(3 / data.n_classes, BUDGET / (100 * data.n_classes * data.X["array"].size))
+            settings["n_estimators"] = max(1, round(rounds * share))
+    return tuple(settings.items())
+
+
+def make(learner: Learner, data: Data, threads: int, settings: Settings) -> Any:
+    return learner.make("Classifier" if data.n_classes else "Regressor", threads, **dict(settings))
+
+
+def quality(model: Any, data: Data, form: Form) -> tuple[str, float]:
+    """Log loss for boosting, accuracy for other classifiers, RMSE for numbers."""
+    X, y = data.X_held[form], data.y_held
+    if hasattr(model, "score_samples"):
+        # No table labels its anomalies, so they are rows of columns that were shuffled apart.
+        odd = np.random.default_rng(0).permuted(X, axis=0)
+        scores = model.score_samples(np.vstack([odd, X]))
+        return "AUC", metrics.roc_auc_score(np.repeat([0, 1], len(X)), scores)
+    if not data.n_classes:
+        return "RMSE", metrics.root_mean_squared_error(y, model.predict(X))
+    if "learning_rate" in model.get_params() and "AdaBoost" not in type(model).__name__:
+        return "log loss", metrics.log_loss(y, model.predict_proba(X), labels=model.classes_)
+    return "accuracy", metrics.accuracy_score(y, model.predict(X))
+
+
+def timed_work(case: Case, model: Any, data: Data) -> Callable[[], object]:
+    X, held = data.X[case.form], data.X_held[case.form]
+    if case.step == "fit":
+        return lambda: model.fit(X, data.y)
+    if case.step == "fit and score":
+        return lambda: model.fit(X).score_samples(X)
+    predict = model.predict_proba if data.n_classes else model.predict
+    if case.step == "predict":
+        return partial(predict, np.vstack([X, held]))
+    singles = [held[[i % len(held)]] for i in range(SINGLE_ROWS)]
+    return lambda: [predict(row) for row in singles]
+
+
+@lru_cache(maxsize=64)
+def model_of(learner: Learner, data: Data, form: Form, threads: int, settings: Settings) -> Any:
+    """One estimator for all the cases that share it, so that those which predict need no fit."""
+    return make(learner, data, threads, settings)
+
+
+def measure(case: Case, learner: Learner, data: Data, threads: int, clock: Clock) -> Result:
+    model = model_of(learner, data, case.form, threads, settings_of(case, data))
+    X, held = data.X[case.form], data.X_held[case.form]
+    if isinstance(model, WekaJ48):
+        seconds, accuracy = model.build_and_test(X, data.y, held, data.y_held)
+        return Result(seconds, "accuracy", accuracy)
+    with threadpool_limits(threads):
+        if case.step.startswith("predict") and not hasattr(model, "n_features_in_"):
+            model.fit(X, data.y)
+        seconds = clock(timed_work(case, model, data))
+        name, value = quality(model, data, case.form)
+    return Result(seconds / (SINGLE_ROWS if case.step == "predict one row" else 1), name, value)
+
+
+@cache
+def measure_peer(case: Case, peer: Learner, data: Data, threads: int) -> Result:
+    return measure(case, peer, data, threads, best_time)
