@@ -107,6 +107,11 @@ def test_the_isolation_forest_finds_the_outlier(make):
     assert np.flatnonzero(model.fit_predict(X) == -1).tolist() == [39]
 
 
+@pytest.mark.parametrize("n_rows", range(3, 9))
+def test_identical_rows_are_not_outliers(make, n_rows):
+    assert (make(pt.IsolationForest, n_estimators=100).fit_predict(np.ones((n_rows, 1))) == 1).all()
+
+
 def test_bagging_cuts_variance_and_boosting_cuts_bias():
     rng = np.random.default_rng(0)
     X = rng.uniform(-3, 3, (400, 2))

@@ -56,9 +56,10 @@ def test_samme_r_normalisers_multiply_to_the_exponential_loss(make):
 
 @pytest.mark.parametrize("algorithm", ["SAMME", "SAMME.R"])
 def test_a_perfect_learner_decides_alone(make, algorithm):
-    X, y = LINE[:8], np.array([0, 0, 0, 0, 1, 1, 1, 0])
-    # The last split gains enough only once its row has gained weight.
-    base = pt.DecisionTreeClassifier(min_impurity_decrease=0.2)
+    y = np.array([0, 0, 0, 0, 1, 1, 1, 0])
+    X = np.c_[LINE[:8], y]
+    # Each stump draws one column. Under this seed the first misses the perfect one.
+    base = pt.DecisionTreeClassifier(max_depth=1, max_features=1)
     model = make(pt.AdaBoostClassifier, estimator=base, algorithm=algorithm).fit(X, y)
     assert len(model.estimators_) > 1
     assert model.estimator_weights_[-1] == np.inf

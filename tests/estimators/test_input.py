@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -151,8 +152,19 @@ def test_bad_input_names_its_cause(X, y, weights, message):
         pt.DecisionTreeRegressor().fit(X, y, weights)
 
 
-@pytest.mark.parametrize("wrap", [list, np.array, pd.Series, pl.Series, pa.array, pd.Categorical])
-@pytest.mark.parametrize("cells", [["b", "好", "a"], [7, -1, 10**12], [True, False, True]])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        list,
+        np.array,
+        partial(np.array, dtype=object),
+        pd.Series,
+        pl.Series,
+        pa.array,
+        pd.Categorical,
+    ],
+)
+@pytest.mark.parametrize("cells", [["b", "好", "a"], [7, -1, 2**60 + 1], [True, False, True]])
 def test_labels_come_back_as_they_went_in(make, wrap, cells):
     model = make(pt.DecisionTreeClassifier).fit([[0], [1], [2]], wrap(cells))
     assert repr(model.classes_.tolist()) == repr(sorted(set(cells)))

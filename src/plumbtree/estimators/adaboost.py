@@ -145,7 +145,6 @@ class AdaBoost(Estimator):
                 stacklevel=4,
             )
             scales = (FAINT_VOTE,)
-        self._round_vote_ = self._vote()
         return Record(
             preparation=job.preparation,
             plans=(plan,) * len(members),
@@ -211,7 +210,7 @@ class AdaBoostClassifier(Classifier, AdaBoost):
         engine, votes = self._engine, np.zeros(1)
         for index, alpha in enumerate(self.estimator_weights_[:-1]):
             outputs = member_predictor(engine, self.record_, index).total(matrix)
-            votes = votes + alpha * votes_of(engine, outputs, self._round_vote_)
+            votes = votes + alpha * votes_of(engine, outputs, self._vote())
             yield votes.copy()
         yield self._total(matrix)
 

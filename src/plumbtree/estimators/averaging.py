@@ -14,7 +14,7 @@ from .base import Classifier, Estimator, Job, Regressor, training_data, with_par
 from .growth import cost_pruned, count_of
 from .progress import progress
 from .record import Plan, Record
-from .trees import members_of
+from .trees import importances_of, members_of
 
 
 def sample_size(amount: Any, total: int, with_replacement: bool, name: str) -> int:
@@ -83,6 +83,11 @@ class Averaged(Sampled):
     oob_score: Any = False
     max_samples: int | float | None = None
     bootstrap: bool = True
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """The mean of the members' shares of the fall in weighted impurity."""
+        return importances_of(self)
 
     def oob_permutation_importance(self, X: Any, y: Any, sample_weight: Any = None) -> Floats:
         """How much a member's out-of-bag error rises when a column is shuffled, on average.

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from plumbtree_accel.arrays import Floats, Indices
+from plumbtree_accel.arrays import Indices
 from plumbtree_reference.rules import Sampling
 
 from .allowed import NONE, one_of
@@ -15,7 +15,7 @@ from .base import Job, with_parameters
 from .growth import CartGrowth, count_of
 from .parameters import CLASS_CRITERION, CLASS_WEIGHTS, NUMBER_CRITERION, Parameter
 from .record import Record
-from .trees import importances_of, leaves_of
+from .trees import leaves_of
 
 
 @with_parameters
@@ -23,11 +23,6 @@ class Forest(CartGrowth, Averaged):
     """Bagged CART trees that draw columns at each node."""
 
     n_estimators: int = field(default=100, kw_only=False)
-
-    @property
-    def feature_importances_(self) -> Floats:
-        """The mean of the trees' shares of the fall in weighted impurity."""
-        return importances_of(self)
 
     def apply(self, X: Any) -> Indices:
         """The leaf that each row reaches in each tree, rows by trees."""

@@ -9,6 +9,7 @@ from sklearn.base import OutlierMixin
 from plumbtree_accel.arrays import Floats, Indices, Matrix
 from plumbtree_accel.tree import Tree
 from plumbtree_reference.rules import Rules, Sampling
+from plumbtree_reference.ties import TIE
 
 from .allowed import SHARE, integer, one_of
 from .averaging import Sampled, sample_size
@@ -49,7 +50,9 @@ class IsolationForest(OutlierMixin, Sampled):  # type: ignore[misc]
 
     def decision_function(self, X: Any) -> Floats:
         """`score_samples` less `offset_`: negative for an outlier."""
-        return self.score_samples(X) - self.offset_
+        leads = self.score_samples(X) - self.offset_
+        # Rows that are all alike score ½, and rounding must not make outliers of them.
+        return np.where(np.abs(leads) <= TIE * abs(self.offset_), 0.0, leads)
 
     def predict(self, X: Any) -> Indices:
         """−1 for an outlier, and 1 for any other row."""

@@ -1,7 +1,7 @@
 """The losses that boosting measures after each round: in the bag, out of it, and on validation."""
 
 from dataclasses import dataclass, field
-from math import inf, nan
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ ATTRIBUTES = "train_score_", "oob_scores_", "oob_improvement_", "validation_scor
 
 @dataclass
 class LossCurves:
-    """A curve has an entry for each round, and NaN for a round in which it was not measured."""
+    """A curve has an entry for each round, and ∞ for a round in which it was not measured."""
 
     engine: Engine
     boosting: Boosting
@@ -32,8 +32,8 @@ class LossCurves:
 
     @property
     def validation(self) -> list[float]:
-        """The validation losses, with ∞ for the rounds that had no validation set."""
-        return [inf if loss != loss else loss for loss in self.curves["validation_score_"]]
+        """The validation loss after each round."""
+        return self.curves["validation_score_"]
 
     @property
     def best_round(self) -> int:
@@ -48,14 +48,14 @@ class LossCurves:
         wanted = self.on_training, has_bags, has_bags, self.held is not None
         attributes.pop("oob_score_", None)
         for name, is_wanted in zip(ATTRIBUTES, wanted, strict=True):
-            earlier = attributes.pop(name, [nan] * done)
+            earlier = attributes.pop(name, [inf] * done)
             if is_wanted:
                 self.curves[name] = list(earlier[:done])
         self._held_scores = held_scores
         if has_bags:
-            last = self.curves["oob_scores_"][-1] if done else nan
+            last = self.curves["oob_scores_"][-1] if done else inf
             left_out = self.data.weights - self._bag(done)
-            self._oob = last if last == last else self._loss(self.data, booster.scores, left_out)
+            self._oob = last if last < inf else self._loss(self.data, booster.scores, left_out)
 
     def measure(self, index: int, booster: Booster, trees: list[Tree]) -> None:
         """Add the losses after round `index`, which grew these trees."""

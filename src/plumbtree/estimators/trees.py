@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.utils import Bunch
 
@@ -99,6 +100,19 @@ class TreeClassifier(Classifier, SingleTree):
         """The share of each class in the leaf that each row reaches, in `classes_` order."""
         return self._total(self._encode(X))
 
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The most probable class of each row; the first of those that tie."""
+        engine, tree = self._engine, self.tree_
+        if self.record_.plan.spreads:
+            return super().predict(X)
+        # With each node's class as its value, no row needs its probabilities.
+        predictor = self.record_.derived(
+            ("classes", self.engine),
+            lambda: engine.predictor([tree.with_values(engine.winners(tree.values)[:, None])]),
+        )
+        codes = predictor.total(self._encode(X), threads=self._threads)
+        return self.classes_.take(codes[:, 0].astype(np.intp))
+
 
 @with_parameters
 class DecisionTreeClassifier(TreeClassifier, CartGrowth):
@@ -191,7 +205,9 @@ def members_of(ensemble: Estimator) -> list[Any]:
     if record.learners:
         return [learner.estimator for learner in record.learners]
     pairs = zip(record.trees, record.plans, strict=True)
-    return record.derived("members", lambda: [_member(ensemble, *pair) for pair in pairs])
+    return record.derived(
+        ("members", ensemble.engine), lambda: [_member(ensemble, *pair) for pair in pairs]
+    )
 
 
 def leaves_of(ensemble: Estimator, X: Any) -> Indices:

@@ -117,8 +117,6 @@ def _as_array(X: Any) -> NDArray[Any]:
             raise ValueError("The rows of X differ in length.")
         return array
     array = np.asarray(X)
-    if array.dtype.kind == "b":
-        return array.view(np.uint8)
     if array.dtype.kind in "iuf" and not is_plain(array):
         return array.astype(np.float64 if array.dtype.kind == "f" else array.dtype.type)
     return array

@@ -24,8 +24,9 @@ def read_labels(y: Any, n_rows: int, rows: Indices | None) -> tuple[NDArray[Any]
         return _numbered(y if rows is None else y[rows])
     column = _column(y).take(rows)
     if column.kind == "number":
-        classes, codes = _numbered(column.values)
-        return classes.astype(np.int64), codes
+        _numbered(column.values)  # It refuses gaps and fractions.
+        cells = np.asarray(y) if rows is None else np.asarray(y)[rows]
+        return _numbered(cells.astype(np.int64))  # Not from the floats, which may have rounded.
     if column.kind != "category":
         raise ValueError(f"Unknown label type: y holds a {column.kind}. Turn it into text.")
     if column.values.min() == GAP:
