@@ -56,7 +56,8 @@ def markdown(header: str, rows: Sequence[Sequence[object]]) -> str:
 
 def details(rows: Sequence[Row]) -> str:
     return markdown(
-        "work|data|threads|rows|rounds|ours, s|peer|peer, s|ratio|measure|ours|peer's|MB, ours / peer",
+        "work|data|threads|rows|rounds|ours, s|peer|peer, s|ratio"
+        "|measure|ours|peer's|MB, ours / peer",
         [
             [
                 *(row.work, row.data, row.threads, row.rows, row.trees or ""),

@@ -145,7 +145,10 @@ def test_a_missing_file_exits_with_3(tmp_path):
 
 
 def test_names_cannot_steer_the_terminal(file):
-    assert "x\\x1b[2J" in fit(f"--target y {FEW}", file("x\x1b[2J,y\n1,a\n2,b\n")).stdout
+    assert (
+        "x\\x1b[2J"
+        in fit(f"--target y {FEW} --encoding utf-8", file("x\x1b[2J,y\n1,a\n2,b\n")).stdout
+    )
 
 
 def test_help_has_examples_and_loads_nothing_heavy():

@@ -175,6 +175,11 @@ def test_one_column_settles_another(read):
     assert values(read("a;b\n1.234;0,5\n950;1,5\n"))["a"] == [1234, 950]
 
 
+def test_spaces_and_accents_that_look_alike_are_one_level(column):
+    found = column("São Paulo", "Sa\u0303o\u00a0Paulo", "São  Paulo ")
+    assert found.values.to_list() == ["São Paulo"] * 3
+
+
 def test_na_can_be_a_value(column):
     assert column("NA", "EU", not_missing=["NA"]).values.to_list() == ["NA", "EU"]
 

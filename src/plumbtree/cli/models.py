@@ -62,17 +62,19 @@ def parse_settings(settings: Iterable[str]) -> dict[str, object]:
 
 def build(model: str, task: str, parameters: Mapping[str, object], seed: int) -> Any:
     """An unfitted estimator. `estimator=MODEL` nests one, and `estimator__NAME` reaches into it."""
-    if model not in MODELS:
-        raise unknown("model", model, MODELS)
     if task not in MODELS[model]:
         raise UsageError(f"{model} does {' and '.join(MODELS[model])} only, not {task}.")
-    estimator = getattr(plumbtree, MODELS[model][task])()
-    if "random_state" in estimator.get_params():
-        estimator.set_params(random_state=seed)
+    estimator = getattr(plumbtree, MODELS[model][task])(random_state=seed)
     # In sorted order, an inner estimator comes before its own parameters.
     for name, value in sorted(parameters.items()):
         if name not in estimator.get_params():
             raise unknown("parameter", name, estimator.get_params())
-        nests = name.rpartition("__")[2] == "estimator" and isinstance(value, str)
+        nests = isinstance(value, str) and value in MODELS
         estimator.set_params(**{name: build(str(value), task, {}, seed) if nests else value})
+    try:
+        for part in [estimator, *estimator.get_params().values()]:
+            if hasattr(part, "_check_parameters"):
+                part._check_parameters()
+    except ValueError as error:
+        raise UsageError(str(error)) from error
     return estimator

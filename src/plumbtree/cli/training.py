@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from sklearn.utils._param_validation import InvalidParameterError
 
 from plumbtree.cli.errors import DataError, UsageError
 from plumbtree.cli.models import ANOMALIES, MODELS, build
@@ -116,8 +115,6 @@ def train(table: Table, target: Column | None, plan: Plan) -> tuple[Any, Outcome
         try:
             estimator.fit(X.filter(~held), None if target is None else y[~held])
             scores = quality(estimator, task, X.filter(held), y[held], y[~held])
-        except InvalidParameterError as error:
-            raise UsageError(str(error)) from error
         except (ValueError, TypeError, OverflowError) as error:
             raise DataError(str(error)) from error
     notes.extend(dict.fromkeys(str(warning.message) for warning in caught))

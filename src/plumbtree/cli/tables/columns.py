@@ -34,7 +34,7 @@ class Text:
     @classmethod
     def of(cls, cells: pl.Series, missing: list[str]) -> "Text":
         written, counts = cells.drop_nulls().alias("written").value_counts().get_columns()
-        clean = written.str.strip_chars().str.normalize("NFC")
+        clean = written.str.strip_chars().str.replace_all(r"\p{Zs}+", " ").str.normalize("NFC")
         return cls(cells, written, counts, clean.set(clean.is_in(missing), None))
 
     def spread(self, values: pl.Series) -> pl.Series:

@@ -19,7 +19,7 @@ NO_DOWNLOADS = {"autoinstall_known_extensions": "false", "autoload_known_extensi
 
 END = "EndOfTheTable"
 READ = """
-    CREATE TABLE cells AS FROM read_csv(
+    FROM read_csv(
         $path, auto_detect = false, header = false, columns = $columns, delim = $delimiter,
         quote = '"', escape = '"', new_line = '\\n', store_rejects = true)
 """
@@ -36,7 +36,7 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     """The text, with every line ending in a line feed, and its encoding."""
     encoding = encoding or chardet.detect(data, max_bytes=len(data) or 1).get("encoding")
     if encoding is None:
-        raise DataError("The file is not CSV, TSV, Parquet or xlsx.")
+        raise DataError("The file is not CSV, TSV, Parquet or xlsx. If it is text, see --encoding.")
     try:
         return io.TextIOWrapper(io.BytesIO(data), encoding).read().lstrip("\ufeff"), encoding
     except LookupError as error:
@@ -112,11 +112,9 @@ def read_delimited(data: bytes, hints: Hints) -> Grid:
                 file.write(text[sum(map(len, lines[:above])) :].encode())
                 file.write(f"\n{END}{delimiter * (len(header) - 1)}\n".encode())
             columns = {f"c{j}": "VARCHAR" for j in range(len(header))}
-            database.execute(
-                READ, {"path": str(scratch), "columns": columns, "delimiter": delimiter}
-            )
+            values = {"path": str(scratch), "columns": columns, "delimiter": delimiter}
+            body = pl.DataFrame(database.sql(READ, params=values))
             remarks = check_rejected(database.execute(REJECTED).fetchall(), delimiter, above)
-            body = pl.DataFrame(database.table("cells"))
     except duckdb.OutOfMemoryException as error:
         raise MemoryError from error
     except (duckdb.Error, csv.Error, OSError) as error:
