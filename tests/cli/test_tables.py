@@ -50,6 +50,7 @@ SAVED = {
     "mixed line ends": PLAIN.replace("\n", "\r", 1).replace("\n", "\r\n", 1),
     "utf-16": PLAIN.encode("utf-16"),
     "stray spaces": PLAIN.replace(",", " , "),
+    "quotes after spaces": PLAIN.replace(",red", ',  "red"').replace(",blue", ', "blue"'),
     "title": "Survey of sizes\n\n" + PLAIN,
     "padded title": "Survey,,\n,,\n" + PLAIN,
     "title with commas": "Sizes, colours, and so on\n" + PLAIN.replace(",", ";"),
@@ -178,6 +179,11 @@ def test_one_column_settles_another(read):
 def test_spaces_and_accents_that_look_alike_are_one_level(column):
     found = column("São Paulo", "Sa\u0303o\u00a0Paulo", "São  Paulo ")
     assert found.values.to_list() == ["São Paulo"] * 3
+
+
+def test_identifiers_too_long_for_64_bits_stay_apart(column):
+    cells = [str(2**63), str(2**63 + 1)]
+    assert column(*cells).values.to_list() == cells
 
 
 def test_na_can_be_a_value(column):

@@ -34,7 +34,9 @@ class Text:
     @classmethod
     def of(cls, cells: pl.Series, missing: list[str]) -> "Text":
         written, counts = cells.drop_nulls().alias("written").value_counts().get_columns()
-        clean = written.str.strip_chars().str.replace_all(r"\p{Zs}+", " ").str.normalize("NFC")
+        # Quotes that follow spaces are left on by the parser.
+        clean = written.str.replace(r'^ +"(.*)" *$', "$1").str.strip_chars()
+        clean = clean.str.replace_all(r"\p{Zs}+", " ").str.normalize("NFC")
         return cls(cells, written, counts, clean.set(clean.is_in(missing), None))
 
     def spread(self, values: pl.Series) -> pl.Series:
@@ -153,6 +155,13 @@ def read_text(cells: pl.Series, missing: list[str], hints: Hints) -> Reading:
     return reading or (categories(text), None)
 
 
+def is_identifier(cells: pl.Series, values: pl.Series) -> bool:
+    """Whether these are whole numbers too long for 64 bits, which floats would merge."""
+    if not values.dtype.is_float() or not (values.abs() >= 2.0**63).any():
+        return False
+    return bool(cells.filter(values.is_not_null()).str.contains(r"^\s*[-+]?\d+\s*$").all())
+
+
 def read_typed(values: pl.Series, missing: list[str]) -> Column:
     """A column of a file that records its types. Only the user's own words mean missing."""
     dtype = values.dtype
@@ -202,7 +211,10 @@ def read_columns(cells: Cells, hints: Hints) -> list[Column]:
             named = column.values.cast(pl.String)
         if named.name in categorical:
             return categories(Text.of(named, missing)), None
-        return read_text(named, missing, hints)
+        reading = read_text(named, missing, hints)
+        if isinstance(reading[0], Column) and is_identifier(named, reading[0].values):
+            return categories(Text.of(named, missing)), None
+        return reading
 
     readings = [read(column) for column in cells.frame if column.name not in ignored]
     proofs = {proof for _, proof in readings}
