@@ -1,0 +1,100 @@
+"""Trees and forests on one coded table."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+
+import numpy as np
+
+from plumbtree_reference.boosting import Boosting
+from plumbtree_reference.rules import Rules, Sampling
+
+from .arrays import Floats, Matrix
+from .boosting import Booster
+from .columns import code_columns
+from .kernels.grower import Grower
+from .kernels.leaves import Leaves
+from .kernels.pessimistic import collapse, prune_pessimistically
+from .sampling import balanced, draw_rows, member_key, tree_features
+from .tree import Tree
+from .workshop import Workshop
+
+
+@contextmanager
+def training(
+    X: Matrix,
+    n_levels: Mapping[int, int],
+    *,
+    max_bins: int | None = None,
+    weights: Floats | None = None,
+    threads: int = 1,
+) -> Iterator["Training"]:
+    """Code a table once, for any number of trees."""
+    if weights is not None and (weights == 1).all():
+        weights = None
+    with closing(Workshop(X.shape, threads)) as workshop:
+        workshop.set_columns(code_columns(X, n_levels, max_bins, weights, workshop.pool))
+        yield Training(X, workshop)
+
+
+class Training:
+    """A coded table, and the threads that grow on it."""
+
+    def __init__(self, X: Matrix, workshop: Workshop) -> None:
+        self.X, self.workshop = X, workshop
+
+    def tree(
+        self,
+        targets: Floats,
+        weights: Floats,
+        rules: Rules,
+        key: int = 0,
+        features: Sequence[int] | None = None,
+    ) -> Tree:
+        """One tree."""
+        return grow_tree(self.workshop.shared_grower(rules), targets, weights, key, features)
+
+    def forest(
+        self,
+        targets: Floats,
+        weights: Floats,
+        rules: Rules,
+        sampling: Sampling,
+        seed: int,
+        members: range,
+    ) -> Iterator[Tree]:
+        """These members of a forest, in order."""
+
+        def member(grower: Grower, index: int) -> Tree:
+            key = member_key(seed, index)
+            bag = draw_rows(weights, sampling, key)
+            bag = balanced(targets, bag) if sampling.balance_classes else bag
+            features = tree_features(self.workshop.n_features, sampling, key)
+            return grow_tree(grower, targets, bag, key, features)
+
+        return self.workshop.each(member, members, rules)
+
+    def booster(self, targets: Floats, weights: Floats, plan: Boosting, scores: Floats) -> Booster:
+        """Boosting from a copy of these scores."""
+        return Booster(self.X, self.workshop, targets, weights, plan, scores)
+
+
+def grow_tree(
+    grower: Grower, targets: Floats, weights: Floats, key: int, features: Sequence[int] | None
+) -> Tree:
+    """One tree, with C4.5's own pruning where the rules ask for it."""
+    rules = grower.rules
+    targets, weights = np.ascontiguousarray(targets), np.ascontiguousarray(weights)
+    if rules.criterion == "newton":
+        moments = np.column_stack([weights, weights * targets])
+        grower.grow(moments, weights, key, features)
+        Leaves(grower).settle_second_order(moments, rules.penalty)
+    elif rules.criterion == "absolute_error":
+        ranks = np.unique(targets, return_inverse=True)[1].astype(np.uint32)
+        grower.grow(targets, weights, key, features, ranks)
+    else:
+        grower.grow(targets, weights, key, features)
+    if rules.algorithm == "c45":
+        collapse(grower.sapling)
+    if rules.confidence is not None:
+        prune_pessimistically(grower)
+    return grower.sapling.harvest()

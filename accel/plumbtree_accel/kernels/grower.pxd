@@ -1,0 +1,61 @@
+from libc.stdint cimport uint64_t
+
+from .core cimport Pair
+from .crew cimport Crew
+from .frontier cimport Bud, Frontier
+from .histograms cimport Histogram, Histograms
+from .memory cimport Arena
+from .partition cimport Rows
+from .sample cimport Sample, Source
+from .sapling cimport Sapling
+from .search cimport Offer
+from .splitter cimport Splitter
+from .table cimport CodedTable
+
+
+cdef class Grower:
+    cdef readonly object rules
+    cdef readonly Sapling sapling
+    cdef public bint cancelled
+    cdef CodedTable table
+    cdef Crew crew
+    cdef Arena arena
+    cdef Splitter splitter
+    cdef Rows rows
+    cdef Frontier frontier
+    cdef Histograms histograms  # None where they would not pay
+    cdef Source source
+    cdef Sample sample
+    cdef Pair* pairs
+    cdef Pair* moments
+
+    # The rules, as numbers.
+    cdef int max_depth
+    cdef int max_leaves
+    cdef bint depth_wise
+    cdef double least_to_split
+    cdef double least_fraction
+    cdef double least_hessian
+    cdef double impurity_floor
+    cdef double gain_floor
+
+    # The tree in hand.
+    cdef object arrays
+    cdef int n_leaves
+    cdef double root_weight
+    cdef double root_scale
+    cdef double root_centre
+    cdef double lightest
+    cdef Py_ssize_t work_since_check
+
+    cdef int grow_all(self, uint64_t key) except -1 nogil
+    cdef int sprout_root(self, uint64_t key) except -1 nogil
+    cdef int split(self, Bud bud) except -1 nogil
+    cdef void describe(self, int node, Histogram** histogram, bint searched) noexcept nogil
+    cdef bint is_precise(self, Histogram* histogram) noexcept nogil
+    cdef int consider(self, Bud bud) except -1 nogil
+    cdef bint may_split(self, int n, int depth) noexcept nogil
+    cdef bint is_worth_counting(self, int n) noexcept nogil
+    cdef bint gains_enough(self, double gain) noexcept nogil
+    cdef int record(self, int node, int feature, const Offer* offer) except -1 nogil
+    cdef int check_for_interrupt(self, Py_ssize_t work) except -1 nogil

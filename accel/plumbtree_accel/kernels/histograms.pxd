@@ -1,0 +1,41 @@
+from libc.stdint cimport int32_t
+
+from .core cimport Bucket, Pair
+from .crew cimport Crew
+from .memory cimport Arena
+from .table cimport CodedTable
+
+
+# A node's buckets in all the narrow columns.
+cdef struct Histogram:
+    Bucket* buckets
+    # Rounding errors are in proportion to these, of the last ancestor that was counted directly.
+    # A magnitude of −1 stands for this node itself.
+    double source_weight
+    double source_magnitude
+    Histogram* next_free
+
+
+cdef class Histograms:
+    cdef CodedTable table
+    cdef Crew crew
+    cdef Arena arena
+    cdef int32_t* offsets
+    cdef Histogram* pool
+    cdef int n_pool
+    cdef Histogram* free
+    cdef int n_free
+    cdef const Pair* moments
+
+    # The job in hand.
+    cdef const int32_t* rows
+    cdef int n
+    cdef int n_parts
+    cdef Histogram* counted
+    cdef Histogram* remainder
+
+    cdef void reset(self, const Pair* moments) noexcept nogil
+    cdef Histogram* count(self, const int32_t* rows, int n, Histogram* whole) noexcept nogil
+    cdef Histogram* keep(self, Histogram* histogram) noexcept nogil
+    cdef void release(self, Histogram* histogram) noexcept nogil
+    cdef Bucket total(self, const Histogram* histogram) noexcept nogil

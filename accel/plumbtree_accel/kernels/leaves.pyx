@@ -1,0 +1,117 @@
+"""Boosting's work on the leaves of the tree that a grower has just grown."""
+
+from libc.math cimport copysign
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy
+
+import numpy as np
+
+from .core cimport Pair, Total, add_to, rounded, soft_size
+from .crew cimport Crew
+from .grower cimport Grower
+from .memory cimport Arena, address_of
+from .sapling cimport Sapling
+
+cdef enum:
+    ROWS_WORTH_SHARING = 8192
+
+
+cdef class Leaves:
+    """The leaves as they are now; pruning outdates them."""
+
+    cdef Arena arena
+    cdef Sapling tree
+    cdef Crew crew
+    cdef const int32_t* rows
+    cdef int32_t* leaves
+    cdef int n
+
+    # The job in hand.
+    cdef const Pair* moments
+    cdef const double* weights
+    cdef Pair* sums
+    cdef double* scores
+    cdef double learning_rate
+
+    def __cinit__(self, Grower grower):
+        self.arena, self.tree, self.rows = Arena(), grower.sapling, grower.rows.rows
+        self.crew = grower.crew if self.tree.n_rows[0] > ROWS_WORTH_SHARING else Crew()
+        self.leaves = <int32_t*>self.arena.take(self.tree.n_nodes, sizeof(int32_t))
+        self.sums = <Pair*>self.arena.take(self.tree.n_nodes, sizeof(Pair))
+        cdef int i
+        for i in range(self.tree.list_nodes(self.leaves)):
+            self.leaves[self.n] = self.leaves[i]
+            self.n += self.tree.nodes[self.leaves[i]].n_children == 0
+
+    cdef int add_up(self, moments, weights) except -1:
+        self.moments, self.weights = <Pair*>address_of(moments), <double*>address_of(weights)
+        with nogil:
+            self.crew.run(add_up_leaf, <void*>self, self.n)
+        return 0
+
+    def take_newton_steps(self, derivatives, weights):
+        """Friedman's leaves, Σ w·r / Σ w·h, from each row's (h, r)."""
+        cdef int i, leaf
+        self.add_up(derivatives, weights)
+        for i in range(self.n):
+            leaf = self.leaves[i]
+            self.tree.values[leaf] = self.sums[leaf].sum / self.sums[leaf].weight
+
+    def settle_second_order(self, moments, penalty):
+        """Every node's H, value and cost, from each row's (w·h, −w·g). Nothing is pruned yet."""
+        cdef double reg_lambda = penalty.reg_lambda, reg_alpha = penalty.reg_alpha
+        cdef double size, max_step = penalty.max_step
+        cdef Pair* sums = self.sums
+        cdef int node, left
+        self.add_up(moments, None)
+        for node in range(self.tree.n_nodes - 1, -1, -1):
+            if self.tree.nodes[node].n_children:
+                left = self.tree.nodes[node].first_child
+                sums[node].weight = sums[left].weight + sums[left + 1].weight
+                sums[node].sum = sums[left].sum + sums[left + 1].sum
+            size = soft_size(sums[node].sum, reg_alpha)
+            self.tree.weights[node] = sums[node].weight
+            self.tree.impurities[node] = (
+                -(size * size) / (sums[node].weight + reg_lambda) / sums[node].weight
+            )
+            self.tree.values[node] = copysign(
+                min(size / (sums[node].weight + reg_lambda), max_step), sums[node].sum
+            )
+
+    def set_values(self, value_for):
+        """Set each leaf to what a function makes of its rows."""
+        cdef int i, leaf
+        for i in range(self.n):
+            leaf = self.leaves[i]
+            rows = np.empty(self.tree.n_rows[leaf], np.int32)
+            memcpy(address_of(rows), self.rows + self.tree.growth[leaf].start, rows.nbytes)
+            self.tree.values[leaf] = value_for(rows)
+
+    def advance(self, scores, double learning_rate):
+        """Add each leaf's shrunk value to the scores of its rows."""
+        self.scores, self.learning_rate = <double*>address_of(scores), learning_rate
+        with nogil:
+            self.crew.run(advance_leaf, <void*>self, self.n)
+
+
+cdef void add_up_leaf(void* job, int part, int worker) noexcept nogil:
+    cdef int i, leaf = (<Leaves>job).leaves[part]
+    cdef const int32_t* rows = (<Leaves>job).rows + (<Leaves>job).tree.growth[leaf].start
+    cdef const Pair* moments = (<Leaves>job).moments
+    cdef const double* weights = (<Leaves>job).weights
+    cdef Total weight = Total(0, 0), sum = Total(0, 0)
+    cdef double w
+    for i in range((<Leaves>job).tree.n_rows[leaf]):
+        w = weights[rows[i]] if weights else 1
+        add_to(&weight, w * moments[rows[i]].weight)
+        add_to(&sum, w * moments[rows[i]].sum)
+    (<Leaves>job).sums[leaf] = Pair(rounded(weight), rounded(sum))
+
+
+cdef void advance_leaf(void* job, int part, int worker) noexcept nogil:
+    cdef int i, leaf = (<Leaves>job).leaves[part]
+    cdef const int32_t* rows = (<Leaves>job).rows + (<Leaves>job).tree.growth[leaf].start
+    cdef double step = (<Leaves>job).learning_rate * (<Leaves>job).tree.values[leaf]
+    cdef double* scores = (<Leaves>job).scores
+    for i in range((<Leaves>job).tree.n_rows[leaf]):
+        scores[rows[i]] += step

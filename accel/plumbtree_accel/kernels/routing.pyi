@@ -1,0 +1,13 @@
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ..arrays import Floats, Indices
+from ..tree import Tree
+
+class Routes:
+    def __init__(self, trees: Sequence[Tree], scales: Sequence[float], n_groups: int) -> None: ...
+    def add_to(self, totals: Floats, X: NDArray[Any]) -> None: ...
+    def ends(self, X: NDArray[Any]) -> Indices: ...
+    def paths(self, X: NDArray[Any]) -> tuple[Indices, Indices, Floats]: ...

@@ -1,0 +1,6 @@
+from ..tree import Tree
+
+class Sapling:
+    @staticmethod
+    def of(tree: Tree) -> Sapling: ...
+    def harvest(self) -> Tree: ...

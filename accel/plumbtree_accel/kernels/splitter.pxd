@@ -1,0 +1,51 @@
+from libc.stdint cimport int32_t, uint64_t
+
+from .core cimport Bucket
+from .crew cimport Crew
+from .memory cimport Arena
+from .quinlan cimport Quinlan
+from .sample cimport Sample
+from .search cimport Limits, Offer, Workspace
+from .table cimport CodedTable
+
+
+cdef struct Span:
+    const int32_t* first
+    const int32_t* end
+
+
+cdef class Splitter:
+    cdef CodedTable table
+    cdef Crew crew
+    cdef Arena arena
+    cdef Workspace** workspaces
+    cdef Limits limits
+    cdef Quinlan quinlan
+    cdef bint at_random
+    cdef int max_features
+
+    cdef int32_t* features  # those that this tree may use, and then in the order drawn
+    cdef int32_t* swaps
+    cdef int n_features
+    cdef int n_wanted
+    cdef Offer* offers  # by feature
+    cdef Span* constant  # by feature: rows in which it has been found to have one code
+
+    # The node in hand.
+    cdef const Sample* sample
+    cdef const Bucket* histogram
+    cdef double centre
+    cdef uint64_t key
+    cdef int n_parts
+    cdef int32_t* unsure
+    cdef double rival
+
+    cdef int begin_tree(self, features) except -1
+    cdef int best_split(
+        self, const Sample* sample, const Bucket* histogram, double centre, uint64_t key
+    ) noexcept nogil
+    cdef int draw(self, int place) noexcept nogil
+    cdef double offer(self, int feature, int worker, double rival, bint roughly) noexcept nogil
+    cdef void search_wanted(self) noexcept nogil
+    cdef double best_among(self, int n) noexcept nogil
+    cdef int first_best(self, int n) noexcept nogil

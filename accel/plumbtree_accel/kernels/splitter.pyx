@@ -1,0 +1,205 @@
+"""Finds a node's best split: draws the features, collects their offers, and breaks ties."""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, uint64_t
+
+from plumbtree_reference import ties
+from plumbtree_reference.draws import Purpose
+
+from .buckets cimport fill, gather, read_histogram
+from .core cimport NEWTON, Bucket, Column, lowered, tie_floor
+from .crew cimport Crew, share
+from .draws cimport below, derive
+from .memory cimport Arena
+from .quinlan cimport C45, C45_TEXTBOOK, CART, ID3, choose_by_ratio, offer_test
+from .random_cuts cimport offer_at_random
+from .sample cimport Sample
+from .search cimport (
+    Limits, Offer, Workspace, begin_offer, equip_workspace, offer_from_rows, offer_threshold,
+    promising_floor,
+)
+from .subsets cimport offer_subset
+from .table cimport CodedTable
+
+cdef double TIE = ties.TIE
+cdef int FEATURES = Purpose.FEATURES
+
+ALGORITHMS = {"cart": CART, "id3": ID3, "c45": C45, "c45_textbook": C45_TEXTBOOK}
+
+cdef enum:
+    CELLS_IN_PART = 1024
+
+
+cdef class Splitter:
+    def __cinit__(self, CodedTable table, rules, Crew crew):
+        cdef Arena arena = Arena()
+        cdef int feature, n = table.n_features
+        self.table, self.crew, self.arena = table, crew, arena
+        self.at_random, self.max_features = rules.splitter == "random", rules.max_features or n
+        self.quinlan.algorithm = ALGORITHMS[rules.algorithm]
+        self.quinlan.min_cases, self.quinlan.n_classes = rules.min_samples_leaf, rules.n_classes
+        self.limits = Limits(
+            least_count=lowered(rules.min_samples_leaf, TIE),
+            least_weight=0,
+            reg_lambda=0,
+            reg_alpha=0,
+            category_smoothing=0,
+            one_vs_rest=rules.categorical_split == "one_vs_rest",
+        )
+        if rules.criterion == "newton":
+            self.limits.reg_lambda = rules.penalty.reg_lambda
+            self.limits.reg_alpha = rules.penalty.reg_alpha
+            self.limits.category_smoothing = rules.penalty.category_smoothing
+
+        self.workspaces = <Workspace**>arena.take(crew.size, sizeof(Workspace*))
+        for worker in range(crew.size):
+            self.workspaces[worker] = <Workspace*>arena.take(1, sizeof(Workspace))
+            equip_workspace(self.workspaces[worker], arena, table.n_rows, rules.n_classes)
+        self.features = <int32_t*>arena.take(n, sizeof(int32_t))
+        self.swaps = <int32_t*>arena.take(n, sizeof(int32_t))
+        self.unsure = <int32_t*>arena.take(n, sizeof(int32_t))
+        self.constant = <Span*>arena.take(n, sizeof(Span))
+        self.offers = <Offer*>arena.take(n, sizeof(Offer))
+        for feature in range(n):
+            if table.columns[feature].categorical:
+                self.offers[feature].levels = <int32_t*>arena.take(
+                    table.columns[feature].n_codes, sizeof(int32_t)
+                )
+
+    cdef int begin_tree(self, features) except -1:
+        cdef int i
+        self.n_features = self.table.n_features if features is None else len(features)
+        self.n_wanted = min(self.max_features, self.n_features)
+        for i in range(self.n_features):
+            self.features[i] = i if features is None else features[i]
+            self.constant[self.features[i]] = Span(NULL, NULL)
+        return 0
+
+    cdef int best_split(
+        self, const Sample* sample, const Bucket* histogram, double centre, uint64_t key
+    ) noexcept nogil:
+        """The feature whose offer wins, or −1. `centre` is to be taken off the histogram's sums."""
+        cdef int i, feature, n_drawn = self.n_wanted
+        cdef bint shuffles = n_drawn < self.n_features
+        self.sample, self.histogram, self.centre, self.key = sample, histogram, centre, key
+        if shuffles:
+            for i in range(n_drawn):
+                self.draw(i)
+        self.search_wanted()
+        cdef double best = self.best_among(n_drawn)
+        while best == -INFINITY and n_drawn < self.n_features:
+            best = self.offer(self.draw(n_drawn), 0, -INFINITY, False)
+            n_drawn += 1
+
+        if best == -INFINITY:
+            feature = -1
+        elif self.quinlan.algorithm in (CART, ID3):
+            feature = self.first_best(n_drawn)
+        else:
+            feature = choose_by_ratio(
+                sample, self.table.columns, &self.quinlan, self.offers, self.features, n_drawn
+            )
+        if shuffles:
+            for i in range(n_drawn - 1, -1, -1):
+                swap(self.features, i, self.swaps[i])
+        return feature
+
+    cdef int draw(self, int place) noexcept nogil:
+        """One step of the shuffle. The swaps are undone later, so a node pays only for its draws."""
+        cdef uint64_t key = derive(self.key, FEATURES, 0)
+        self.swaps[place] = place + below(key, place, self.n_features - place)
+        swap(self.features, place, self.swaps[place])
+        return self.features[place]
+
+    cdef void search_wanted(self) noexcept nogil:
+        """First roughly, then closely those features that might still win.
+
+        The first pass is blind to other features, so sharing it out changes no rounding.
+        """
+        cdef Py_ssize_t rows = self.sample.n if self.histogram == NULL else 128
+        cdef int i, n_unsure = 0
+        cdef Offer* offer
+        self.n_parts = min(self.crew.size, self.n_wanted, 1 + rows * self.n_wanted // CELLS_IN_PART)
+        self.crew.run(search_roughly, <void*>self, self.n_parts)
+        self.rival = self.best_among(self.n_wanted)
+        cdef double floor = promising_floor(self.rival, self.sample)
+        for i in range(self.n_wanted):
+            offer = self.offers + self.features[i]
+            if offer.bound > -INFINITY:
+                offer.best = -INFINITY
+                self.unsure[n_unsure] = self.features[i]
+                n_unsure += offer.bound >= floor
+        self.crew.run(search_closely, <void*>self, n_unsure)
+
+    cdef double best_among(self, int n) noexcept nogil:
+        cdef double best = -INFINITY
+        cdef int i
+        for i in range(n):
+            best = max(best, self.offers[self.features[i]].best)
+        return best
+
+    cdef int first_best(self, int n) noexcept nogil:
+        cdef double best = self.best_among(n)
+        cdef double floor = tie_floor(best, self.sample.scale, TIE)
+        cdef const int32_t* feature = self.features
+        while self.offers[feature[0]].best < floor:
+            feature += 1
+        # Its candidate tied with its own best, which may be a shade under the best of all.
+        if self.offers[feature[0]].gain < floor:
+            self.offer(feature[0], 0, best, False)
+        return feature[0]
+
+    cdef double offer(self, int feature, int worker, double rival, bint roughly) noexcept nogil:
+        """Have one feature make its offer, and return its best gain."""
+        cdef Workspace* work = self.workspaces[worker]
+        cdef const Sample* sample = self.sample
+        cdef const Column* column = self.table.columns + feature
+        cdef Offer* offer = self.offers + feature
+        cdef Span* constant = self.constant + feature
+        cdef int first_bucket = self.table.first_bucket[feature]
+        cdef bint is_counted = self.histogram != NULL and first_bucket >= 0
+        begin_offer(work, &self.limits, offer)
+        if constant.first <= sample.rows and sample.rows + sample.n <= constant.end:
+            return -INFINITY
+
+        if is_counted:
+            read_histogram(&work.buckets, self.histogram + first_bucket, column.n_codes, self.centre)
+        else:
+            gather(&work.buckets, column, sample)
+        if not work.buckets.has_values or (
+            work.buckets.lowest == work.buckets.highest and not work.buckets.has_gaps
+        ):
+            # CART's descendants keep within their ancestor's rows, and need not look again.
+            if sample.fractions == NULL:
+                constant[0] = Span(sample.rows, sample.rows + sample.n)
+        elif self.quinlan.algorithm != CART:
+            offer_test(work, sample, column, &self.quinlan, offer)
+        elif self.at_random:
+            if column.categorical and sample.criterion == NEWTON:
+                work.sweep.reg_lambda += self.limits.category_smoothing
+            offer_at_random(work, sample, column, feature, self.key, offer)
+        elif column.categorical:
+            if not is_counted:
+                fill(&work.buckets, sample, False)
+            offer_subset(work, sample, &self.limits, rival, offer)
+        elif is_counted:
+            offer_threshold(work, sample, rival, offer)
+        else:
+            offer_from_rows(work, sample, rival, roughly, offer)
+        return offer.best
+
+
+cdef inline void swap(int32_t* items, int i, int j) noexcept nogil:
+    items[i], items[j] = items[j], items[i]
+
+
+cdef void search_roughly(void* job, int part, int worker) noexcept nogil:
+    cdef int i, n = (<Splitter>job).n_wanted, n_parts = (<Splitter>job).n_parts
+    cdef double gain, rival = -INFINITY
+    for i in range(share(n, part, n_parts), share(n, part + 1, n_parts)):
+        gain = (<Splitter>job).offer((<Splitter>job).features[i], worker, rival, True)
+        rival = max(rival, gain)
+
+
+cdef void search_closely(void* job, int part, int worker) noexcept nogil:
+    (<Splitter>job).offer((<Splitter>job).unsure[part], worker, (<Splitter>job).rival, False)

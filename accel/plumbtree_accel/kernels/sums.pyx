@@ -1,0 +1,31 @@
+"""Weighted sums and exponentials that round exactly as the reference's do."""
+
+from libc.math cimport exp
+
+import numpy as np
+
+from .core cimport Total, add_to, rounded
+from .memory cimport address_of
+
+
+def total(values):
+    """The correctly rounded sum."""
+    values = np.ascontiguousarray(values, np.float64)
+    cdef const double* x = <double*>address_of(values)
+    cdef Py_ssize_t i, n = len(values)
+    cdef Total sum = Total(0, 0)
+    with nogil:
+        for i in range(n):
+            add_to(&sum, x[i])
+    return rounded(sum)
+
+
+def exponentials(values):
+    """e^x from the C library, whose last digit NumPy's own routine does not always match."""
+    result = np.array(values, np.float64, order="C")
+    cdef double* x = <double*>address_of(result)
+    cdef Py_ssize_t i, n = result.size
+    with nogil:
+        for i in range(n):
+            x[i] = exp(x[i])
+    return result

@@ -1,0 +1,92 @@
+"""Predictions, leaves and paths, for any matrix."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Floats, Indices, Matrix
+from .kernels.routing import Routes
+from .tree import Tree
+
+CELLS_IN_BLOCK = 2**19
+"""Rows are taken in blocks, so that converting them or making them dense takes little memory."""
+WALKS_WORTH_A_THREAD = 50_000
+WALKS_IN_BLOCK = 2**23
+"""Between blocks, Ctrl-C is heard."""
+
+
+def as_floats(block: Matrix) -> NDArray[Any]:
+    """A block as the kernels read it. An array of doubles or floats is not copied."""
+    dense: NDArray[Any] = block if isinstance(block, np.ndarray) else block.toarray()
+    return dense if dense.dtype in (np.float64, np.float32) else dense.astype(np.float64)
+
+
+def row_major(X: Matrix) -> Matrix:
+    """The matrix in a form that gives up its rows cheaply."""
+    return X if isinstance(X, np.ndarray) else X.tocsr()
+
+
+def blocks_of(X: Matrix) -> Iterator[NDArray[Any]]:
+    """All the rows, block by block."""
+    X, step = row_major(X), max(CELLS_IN_BLOCK // X.shape[1], 1)
+    return (as_floats(X[first : first + step]) for first in range(0, max(X.shape[0], 1), step))
+
+
+class Predictor:
+    """Trees made ready to predict."""
+
+    def __init__(self, trees: Sequence[Tree], scales: Sequence[float], n_groups: int) -> None:
+        self._routes = Routes(trees, scales, n_groups)
+        self._n_trees, self._n_outputs = len(trees), n_groups * trees[0].values.shape[1]
+
+    def total(
+        self, X: Matrix, start: Floats | None = None, rows: Indices | None = None, threads: int = 1
+    ) -> Floats:
+        """start + Σ_t scale_t · f_t(x). Each row is one thread's work, so threads change no bit."""
+        X, n = row_major(X), X.shape[0] if rows is None else len(rows)
+        totals = np.empty((n, self._n_outputs))
+        totals[:] = 0.0 if start is None else start
+        threads = max(min(threads, n * self._n_trees // WALKS_WORTH_A_THREAD), 1)
+        most = min(CELLS_IN_BLOCK // X.shape[1], WALKS_IN_BLOCK // self._n_trees)
+        n_blocks = -(-n // (max(most, 1) * threads)) * threads
+
+        def add(block: int) -> None:
+            part = slice(n * block // n_blocks, n * (block + 1) // n_blocks)
+            self._routes.add_to(totals[part], as_floats(X[part if rows is None else rows[part]]))
+
+        if threads == 1:
+            for block in range(n_blocks):
+                add(block)
+        else:
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(add, range(n_blocks)))
+        return totals
+
+
+def predictor(
+    trees: Sequence[Tree], scales: Sequence[float] | None = None, n_groups: int = 1
+) -> Predictor:
+    """Prepare trees. Tree t adds to group t mod `n_groups` of the outputs."""
+    return Predictor(trees, [1.0] * len(trees) if scales is None else scales, n_groups)
+
+
+def apply(tree: Tree, X: Matrix) -> Indices:
+    """The node where each row ends."""
+    routes = Routes([tree], [1.0], 1)
+    return np.concatenate([routes.ends(block) for block in blocks_of(X)], dtype=np.intp)
+
+
+def decision_path(tree: Tree, X: Matrix) -> Any:
+    """The fraction of each row that reaches each node, as a CSR matrix."""
+    from scipy import sparse
+
+    routes = Routes([tree], [1.0], 1)
+    parts = zip(*(routes.paths(block) for block in blocks_of(X)), strict=True)
+    lengths, nodes, fractions = (np.concatenate(part) for part in parts)
+    starts = np.concatenate([[0], np.cumsum(lengths)])
+    paths = sparse.csr_matrix((fractions, nodes, starts), shape=(X.shape[0], tree.node_count))
+    paths.sort_indices()
+    return paths

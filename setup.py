@@ -1,0 +1,48 @@
+"""Builds the kernels. Everything else about the package is in pyproject.toml."""
+
+import os
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+KERNELS = Path("accel/plumbtree_accel/kernels")
+
+FLAGS = [
+    "-O3",
+    "-g0",
+    # A fused multiply-add rounds once where the reference rounds twice.
+    "-ffp-contract=off",
+    # No kernel reads errno or floating-point flags; saying so changes no result.
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-fno-strict-aliasing",
+    "-Wno-psabi",
+]
+
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": False,
+    "wraparound": False,
+    "initializedcheck": False,
+    "cdivision": True,
+    "auto_pickle": False,
+}
+
+extensions = [
+    Extension(
+        f"plumbtree_accel.kernels.{source.stem}",
+        [source.as_posix()],
+        include_dirs=[KERNELS.as_posix()],
+        depends=[(KERNELS / "vectors.h").as_posix()],
+        extra_compile_args=FLAGS,
+    )
+    for source in sorted(KERNELS.glob("*.pyx"))
+]
+
+setup(
+    ext_modules=cythonize(
+        extensions, include_path=["accel"], compiler_directives=DIRECTIVES, build_dir="build"
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)
