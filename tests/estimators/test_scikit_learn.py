@@ -23,9 +23,7 @@ def draws_rows(model):
 
 @pytest.mark.filterwarnings("ignore")
 def test_check_estimator(kind):
-    model = kind(n_jobs=1)
-    if "n_estimators" in kind.parameters:
-        model.set_params(n_estimators=30 if "Boost" in kind.__name__ else 10)
+    model = kind()
     reason = "A repeated row changes which rows are drawn, as in scikit-learn's own ensembles."
     expected = dict.fromkeys(WEIGHT_CHECKS if draws_rows(model) else [], reason)
     estimator_checks.check_estimator(model, expected_failed_checks=expected)

@@ -32,7 +32,7 @@ def test_the_random_splitter_never_bins(make, frame, numbers):
     assert model.record_.plan.max_bins is None
 
 
-@pytest.mark.parametrize("tree", CLASSIFIERS)
+@pytest.mark.parametrize("tree", [pt.DecisionTreeClassifier, pt.C45Classifier])
 def test_class_weights_are_row_weights(make, tree, frame, labels):
     by_class = make(tree, class_weight={"low": 3, "mid": 0.5}).fit(frame, labels)
     by_row = make(tree).fit(frame, labels, [{"low": 3, "mid": 0.5}.get(y, 1) for y in labels])

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import field, replace
+from dataclasses import replace
 from math import inf
 from typing import Any, ClassVar, Literal
 
@@ -21,9 +21,15 @@ from plumbtree_reference.bagging import member_key
 from plumbtree_reference.rules import Sampling
 
 from .allowed import one_of
-from .base import Classifier, Estimator, Job, Regressor, with_parameters
+from .base import Classifier, Job, Regressor, with_parameters
 from .growth import cost_pruned
-from .learners import Learner, check_template, fit_learner, takes_weights, with_input_tags
+from .learners import (
+    Learner,
+    OverEstimator,
+    check_template,
+    fit_learner,
+    takes_weights,
+)
 from .parameters import Parameter
 from .progress import progress
 from .record import Plan, Record
@@ -41,24 +47,14 @@ FAINT_VOTE = 1e-8
 
 
 @with_parameters
-class AdaBoost(Estimator):
+class AdaBoost(OverEstimator):
     """Learners in turn, each under weights that stress the rows that the last got wrong."""
 
-    estimator: Any = field(default=None, kw_only=False)
     verbose: int = 0
     learning_rate: float = 1.0
     n_estimators: int = 50
 
     _sampling: ClassVar[Sampling | None] = None
-
-    def __sklearn_tags__(self) -> Any:
-        return with_input_tags(super().__sklearn_tags__(), self.estimator)
-
-    @property
-    def estimator_(self) -> Any:
-        """The estimator that the learners are clones of."""
-        _ = self._record
-        return self._template()
 
     @property
     def estimators_(self) -> list[Any]:
@@ -81,9 +77,6 @@ class AdaBoost(Estimator):
         metric = accuracy_score if self._task == "classifier" else r2_score
         for predictions in self.staged_predict(X):
             yield float(metric(y, predictions, sample_weight=sample_weight))
-
-    def _template(self) -> Any:
-        raise NotImplementedError
 
     def _vote(self) -> Literal["soft", "hard", "real"]:
         return "soft"

@@ -12,7 +12,7 @@ from plumbtree_reference.rules import Sampling
 
 from .averaging import Averaged, AveragedClassifier, AveragedRegressor, sample_size
 from .base import Estimator, Job, with_parameters
-from .learners import Learner, check_template, fit_learner, with_input_tags
+from .learners import Learner, OverEstimator, check_template, fit_learner
 from .parameters import MEMBER_FEATURES, Parameter
 from .progress import progress
 from .record import Plan, Record
@@ -20,24 +20,14 @@ from .trees import DecisionTreeClassifier, DecisionTreeRegressor, grows_in_engin
 
 
 @with_parameters
-class Bagging(Averaged):
+class Bagging(Averaged, OverEstimator):
     """Clones of one estimator, each fitted on random rows and columns."""
 
-    estimator: Any = field(default=None, kw_only=False)
     n_estimators: int = field(default=10, kw_only=False)
     bootstrap_features: bool = False
     max_features: int | float = 1.0
 
     _own_parameters: ClassVar[dict[str, Parameter]] = {"max_features": MEMBER_FEATURES}
-
-    def __sklearn_tags__(self) -> Any:
-        return with_input_tags(super().__sklearn_tags__(), self.estimator)
-
-    @property
-    def estimator_(self) -> Any:
-        """The estimator that the members are clones of."""
-        _ = self._record
-        return self._template()
 
     def _template(self) -> Any:
         default = DecisionTreeClassifier if self._task == "classifier" else DecisionTreeRegressor

@@ -1,6 +1,6 @@
 """Any scikit-learn estimator as a member of an ensemble."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from plumbtree.inputs.sources import column_of, rows_of
 from plumbtree.inputs.weights import class_factors
 from plumbtree_accel.arrays import Floats, Indices, Matrix
 
-from .base import Estimator
+from .base import Estimator, with_parameters
 from .voting import one_hot
 
 DENSE_LEVELS = 256
@@ -57,6 +57,26 @@ class Learner:
         ]
         values = self.estimator.feature_importances_
         return np.bincount(np.concatenate(owners), values, n_features).astype(np.float64)
+
+
+@with_parameters
+class OverEstimator(Estimator):
+    """An ensemble of clones of one estimator."""
+
+    estimator: Any = field(default=None, kw_only=False)
+
+    def __sklearn_tags__(self) -> Any:
+        return with_input_tags(super().__sklearn_tags__(), self.estimator)
+
+    @property
+    def estimator_(self) -> Any:
+        """The estimator that the members are clones of."""
+        _ = self._record
+        return self._template()
+
+    def _template(self) -> Any:
+        """`estimator`, or the default tree."""
+        raise NotImplementedError
 
 
 def takes_weights(template: Any) -> bool:

@@ -94,8 +94,6 @@ class SingleTree(Growth, Validated):
 class TreeClassifier(Classifier, SingleTree):
     """A tree whose leaves hold the share of each class."""
 
-    class_weight: Any = None
-
     def predict_proba(self, X: Any) -> Floats:
         """The share of each class in the leaf that each row reaches, in `classes_` order."""
         return self._total(self._encode(X))
@@ -126,6 +124,7 @@ class DecisionTreeClassifier(TreeClassifier, CartGrowth):
     ['in']
     """
 
+    class_weight: Any = None
     splitter: str = "best"
     criterion: str = "gini"
 
@@ -156,6 +155,8 @@ class ID3Classifier(TreeClassifier):
 
     Numbers split in two at a midpoint. A level that no training row brought to a node takes that
     node's majority. A row with a gap goes down every branch, in part.
+
+    There is no `class_weight`: ID3 grows to pure leaves, whose class no weight changes.
     """
 
     min_samples_split: int | float = 2
@@ -172,6 +173,7 @@ class C45Classifier(TreeClassifier):
     `sample_weight` matters.
     """
 
+    class_weight: Any = None
     min_samples_leaf: int | float = 2
     subtree_raising: bool = True
     confidence: float | None = 0.25
