@@ -18,6 +18,7 @@ FLAGS = [
     "-fno-trapping-math",
     "-fno-strict-aliasing",
     "-Wno-psabi",
+    "-Wno-sign-compare",
 ]
 
 DIRECTIVES = {

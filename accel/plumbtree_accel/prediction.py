@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,14 @@ from numpy.typing import NDArray
 
 from .arrays import Floats, Indices, Matrix
 from .kernels.routing import Routes
+from .kernels.tiles import Tiles
+from .tiling import can_tile, tiled
 from .tree import Tree
 
 CELLS_IN_BLOCK = 2**19
 """Rows are taken in blocks, so that converting them or making them dense takes little memory."""
-WALKS_WORTH_A_THREAD = 50_000
+ROWS_WORTH_TILING, TREES_WORTH_TILING = 256, 8
+WALKS_WORTH_A_THREAD = 200_000
 WALKS_IN_BLOCK = 2**23
 """Between blocks, Ctrl-C is heard."""
 
@@ -40,7 +44,12 @@ class Predictor:
 
     def __init__(self, trees: Sequence[Tree], scales: Sequence[float], n_groups: int) -> None:
         self._routes = Routes(trees, scales, n_groups)
+        self._ensemble = trees, scales, n_groups
         self._n_trees, self._n_outputs = len(trees), n_groups * trees[0].values.shape[1]
+
+    @cached_property
+    def _for_batches(self) -> Routes | Tiles:
+        return tiled(*self._ensemble) if can_tile(self._ensemble[0]) else self._routes
 
     def total(
         self, X: Matrix, start: Floats | None = None, rows: Indices | None = None, threads: int = 1
@@ -49,13 +58,15 @@ class Predictor:
         X, n = row_major(X), X.shape[0] if rows is None else len(rows)
         totals = np.empty((n, self._n_outputs))
         totals[:] = 0.0 if start is None else start
+        is_batch = n >= ROWS_WORTH_TILING and self._n_trees >= TREES_WORTH_TILING
+        kernel = self._for_batches if is_batch else self._routes
         threads = max(min(threads, n * self._n_trees // WALKS_WORTH_A_THREAD), 1)
         most = min(CELLS_IN_BLOCK // X.shape[1], WALKS_IN_BLOCK // self._n_trees)
         n_blocks = -(-n // (max(most, 1) * threads)) * threads
 
         def add(block: int) -> None:
             part = slice(n * block // n_blocks, n * (block + 1) // n_blocks)
-            self._routes.add_to(totals[part], as_floats(X[part if rows is None else rows[part]]))
+            kernel.add_to(totals[part], as_floats(X[part if rows is None else rows[part]]))
 
         if threads == 1:
             for block in range(n_blocks):

@@ -27,7 +27,8 @@ def candidates(search: Search, sample: Sample, feature: int, key: int) -> list[C
     Its gain is measured on the rows that have a value: |D| · ρ · Gain(D̃, a), for a known share ρ.
     """
     present = known(sample, feature)
-    if not present or search.criterion.is_pure(present):
+    # ID3 splits even for no gain, but not known rows that are all of one class.
+    if not present or (search.rules.algorithm == "id3" and search.criterion.is_pure(present)):
         return []
     if feature not in search.table.n_levels:
         return best_cut(search, sample, feature)

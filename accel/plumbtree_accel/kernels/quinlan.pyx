@@ -33,7 +33,7 @@ cdef void offer_test(
         i = 0
         while i < buckets.n and buckets.labels[i] == buckets.labels[0]:
             i += 1
-        if i == buckets.n:
+        if i == buckets.n and rules.algorithm == ID3:
             return
         present.cost = cost_of(work, 0, buckets.n, &total)
         present.weight = total.weight

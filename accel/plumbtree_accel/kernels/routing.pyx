@@ -6,8 +6,12 @@ import numpy as np
 
 from plumbtree_reference import ties
 
+from .cells cimport Cells, cell, cells_of
 from .core cimport SPREAD, STAY, Node, lowered
 from .memory cimport Arena, address_of
+
+cdef extern from "<math.h>" nogil:
+    bint is_unordered "isunordered"(double a, double b)
 
 cdef double TIE = ties.TIE
 
@@ -25,28 +29,11 @@ cdef struct Route:
     bint spreads
 
 
-# Rows of doubles or floats, anywhere in memory.
-cdef struct Cells:
-    const char* data
-    Py_ssize_t row_stride
-    Py_ssize_t column_stride
-    bint is_single
-
-
 # Where part of a row has come to.
 cdef struct Arrival:
     int node
     bint ends
     double fraction
-
-
-cdef Cells cells_of(X) except *:
-    return Cells(<char*>address_of(X), X.strides[0], X.strides[1], X.itemsize == 4)
-
-
-cdef inline double cell(Cells cells, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
-    cdef const char* address = cells.data + row * cells.row_stride + column * cells.column_stride
-    return (<const float*>address)[0] if cells.is_single else (<const double*>address)[0]
 
 
 cdef inline int branch_of(const Route* tree, const Node* node, double x) noexcept nogil:
@@ -91,10 +78,6 @@ cdef void walk_abreast(
                 child = node.first_child + (x > node.threshold)
             ends[row], walking[n_walking] = child, row
             n_walking += nodes[child].n_children != 0
-
-
-cdef extern from "<math.h>" nogil:
-    bint is_unordered "isunordered"(double a, double b)
 
 
 cdef int trace(const Route* tree, Cells cells, Py_ssize_t row, Arrival* path) noexcept nogil:

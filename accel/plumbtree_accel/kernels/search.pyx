@@ -136,15 +136,16 @@ cdef Vectorised raise_bounds(Workspace* work, const Sample* sample, int gap_side
     cdef Sweep* sweep = &work.sweep
     cdef const Bucket* sums = work.buckets.sums
     cdef double* bounds = work.bounds
-    cdef const double* left_weight = sweep.left.weight - 1
-    cdef const double* left_sum = sweep.left.sum - 1
+    # The left side before each bucket: the sweep's arrays have a spare place in front.
+    cdef double* left_weight = sweep.left.weight - 1
+    cdef double* left_sum = sweep.left.sum - 1
     cdef const double* right_weight = sweep.right.weight
     cdef const double* right_sum = sweep.right.sum
     cdef Py_ssize_t i, n = work.buckets.n_present
     cdef double left, right, half, slack, ridge = sweep.reg_lambda, reach = sample.reach
     cdef double factor = sample.factor, parent = sample.cost if sample.criterion == NEWTON else 0
-    sweep.left.weight[-1] = sums[n].weight if gap_side == LEFT else 0
-    sweep.left.sum[-1] = sums[n].sum if gap_side == LEFT else 0
+    left_weight[0] = sums[n].weight if gap_side == LEFT else 0
+    left_sum[0] = sums[n].sum if gap_side == LEFT else 0
     for i in range(n):
         # A side with no weight would give 0/0; the least double makes that ∞, which `reach` caps.
         half, slack = sums[i].sum / 2, sums[i].magnitude / 2 + 1e-300
