@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from cases import Case
 from j48 import WekaJ48
+from joblib import parallel_config
 from learners import Learner
 from sklearn import metrics
 from tables import Data, Form
@@ -116,4 +117,6 @@ def measure(case: Case, learner: Learner, data: Data, threads: int, clock: Clock
 
 @cache
 def measure_peer(case: Case, peer: Learner, data: Data, threads: int) -> Result:
-    return measure(case, peer, data, threads, best_time)
+    # scikit-learn's bagging would start processes, and be charged for their imports.
+    with parallel_config(backend="threading"):
+        return measure(case, peer, data, threads, best_time)
