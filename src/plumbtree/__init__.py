@@ -25,9 +25,13 @@ if TYPE_CHECKING:
     from .estimators.trees import DecisionTreeClassifier as DecisionTreeClassifier
     from .estimators.trees import DecisionTreeRegressor as DecisionTreeRegressor
     from .estimators.trees import ID3Classifier as ID3Classifier
+    from .explanation.explaining import explain as explain
     from .exports.graphviz import export_graphviz as export_graphviz
     from .exports.rules import export_rules as export_rules
     from .exports.text import export_text as export_text
+    from .pictures.tree import plot_tree as plot_tree
+    from .storage.files import ModelFileError as ModelFileError
+    from .storage.files import load as load
 
 # Each name is imported on first use, since scikit-learn takes a second to load.
 _HOMES = {
@@ -50,9 +54,13 @@ _HOMES = {
     "DecisionTreeClassifier": "estimators.trees",
     "DecisionTreeRegressor": "estimators.trees",
     "ID3Classifier": "estimators.trees",
+    "explain": "explanation.explaining",
+    "plot_tree": "pictures.tree",
     "export_graphviz": "exports.graphviz",
     "export_rules": "exports.rules",
     "export_text": "exports.text",
+    "ModelFileError": "storage.files",
+    "load": "storage.files",
 }
 
 if not TYPE_CHECKING:  # So that type checkers still catch a misspelt name.

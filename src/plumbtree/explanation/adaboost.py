@@ -1,0 +1,173 @@
+"""AdaBoost, round by round: ε, α, Z and the weights."""
+
+from collections.abc import Iterator
+from math import inf
+
+import numpy as np
+
+from plumbtree.engines import reference
+from plumbtree.engines.interface import Round
+from plumbtree.estimators.voting import member_predictor
+from plumbtree_accel.arrays import Floats
+from plumbtree_reference.adaboost import LEAST_WEIGHT, training_error_bound
+from plumbtree_reference.adaboost_r2 import relative_losses
+from plumbtree_reference.bagging import member_key
+
+from . import criteria
+from .document import Block, Cell, Heading, Inline, Paragraph, Table, formula
+from .nodes import growth
+from .notation import Math, added, exact, number, result
+from .replay import Fit, Growing, WrongDataError, agree, cut_note, figure
+
+R2_LOSSES = {"linear": "e_i", "square": "{e_i}^2", "exponential": "1 − exp(−e_i)"}
+
+
+def chapters(fit: Fit) -> Iterator[Block]:
+    """The method, the first rounds, and their sum."""
+    model, data, record = fit.model, fit.data, fit.model.record_
+    yield Heading(2, "The method")
+    yield from _method(fit)
+    if record.plan.rules:
+        yield from criteria.method(record.plan.rules)
+    total = data.weights.sum()
+    weights, n_rounds = np.maximum(data.weights / total, LEAST_WEIGHT), len(record.plans)
+    for t, plan in enumerate(record.plans[: fit.max_rounds]):
+        yield Heading(2, f"Round {t + 1}")
+        if record.trees:
+            key, features = member_key(record.seed, t), list(range(data.schema.n_features))
+            bag = weights * total
+            bag = fit.engine.draw_rows(weights, plan.sampling, key) if plan.sampling else bag
+            growing = Growing(fit, plan, record.trees[t], data.targets, bag, key, features)
+            growing.check(f"the tree of round {t + 1}")
+            yield figure(model, record.trees[t], plan)
+            yield from growth(growing, 3)
+            yield Heading(3, "Its vote, and the next weights")
+        outputs = member_predictor(fit.engine, record, t).total(data.X)
+        step = _round(fit, outputs, weights)
+        if not agree(model.estimator_errors_[t], step[0]):
+            raise WrongDataError(
+                f"round {t + 1} had the error {model.estimator_errors_[t]:.6g}, "
+                f"but these give {step[0]:.6g}"
+            )
+        yield from _worked(fit, t, outputs, weights, step)
+        # The fit's own weights, to the last digit, so that the next tree grows again as it did.
+        weights = model._round((record.trees or record.learners)[t], plan, data, weights)[3]
+    yield from cut_note(fit.max_rounds, n_rounds, "rounds", "max_rounds")
+    yield Heading(2, "The ensemble")
+    yield from _ensemble(fit)
+
+
+def _method(fit: Fit) -> Iterator[Block]:
+    model, n_classes = fit.model, fit.data.n_outputs
+    yield Paragraph(
+        "Each round fits a learner ",
+        Math("h_t"),
+        " under weights ",
+        Math("w_i"),
+        " that add up to 1, and then moves weight to the rows that it missed. ",
+        Math("Z_t"),
+        " makes the new weights add up to 1 again. The learning rate is ",
+        Math(f"ν = {number(model.learning_rate)}"),
+        ".",
+    )
+    vote = r"α_t = \frac{ν}{2} ln \frac{1 − ε_t}{ε_t}"
+    if fit.data.classes is None:
+        yield Paragraph(
+            "The weights are the chances of a bootstrap, on which the learner is fitted."
+        )
+        yield formula(
+            rf"e_i = \frac{{|y_i − h_t(x_i)|}}{{max_j |y_j − h_t(x_j)|}},  L_i = {R2_LOSSES[model.loss]}"
+        )
+        yield formula(
+            rf"ε_t = Σ_i w_i L_i,  {vote},  w_i′ = \frac{{w_i exp(−2α_t(1 − L_i))}}{{Z_t}}"
+        )
+    elif model.algorithm == "SAMME.R":
+        yield Paragraph("In SAMME.R a learner votes for each class by its probability.")
+        yield formula(
+            r"h_k = \frac{1}{2}(ln p_k − \frac{1}{K} Σ_j ln p_j),  w_i′ = \frac{w_i exp(−2ν h_y)}{Z_t}"
+        )
+    else:
+        vote += r" + \frac{ν}{2} ln(K − 1)" * (n_classes > 2)
+        yield formula(
+            rf"ε_t = Σ_i w_i I(h_t(x_i) ≠ y_i),  {vote},  w_i′ = \frac{{w_i exp(±α_t)}}{{Z_t}}"
+        )
+        yield Paragraph("The sign is plus for a row that the learner got wrong.")
+
+
+def _round(fit: Fit, outputs: Floats, weights: Floats) -> Round:
+    model, targets, rate = fit.model, fit.data.targets, float(fit.model.learning_rate)
+    if fit.data.classes is None:
+        return reference.r2_round(targets - outputs[:, 0], weights, model.loss, rate)
+    wrong = fit.engine.winners(outputs) != targets
+    step = reference.adaboost_round(wrong, weights, fit.data.n_outputs, rate)
+    if model.algorithm == "SAMME" or step[1] in (0, inf):
+        return step
+    return step[0], rate, step[2], reference.real_round(outputs, targets.astype(int), weights, rate)
+
+
+def _worked(fit: Fit, t: int, outputs: Floats, weights: Floats, step: Round) -> Iterator[Block]:
+    model, data, (error, alpha, normaliser, after) = fit.model, fit.data, step
+    index, is_real = f"_{{{t + 1}}}", getattr(model, "algorithm", "") == "SAMME.R"
+    marks: list[Cell]
+    if data.classes is None:
+        answers = outputs[:, 0]
+        losses = relative_losses((data.targets - answers).tolist(), model.loss)
+        terms = [f"{exact(weights[i])}·{number(losses[i])}" for i in range(data.n_rows)[:6]]
+        terms[4:] = ["…"] if data.n_rows > 6 else terms[4:]
+        marks = [losses[i] for i in fit.listed]
+    else:
+        answers = fit.engine.winners(outputs).astype(np.float64)
+        missed = weights[answers != data.targets]
+        terms = list(map(exact, missed if len(missed) <= 7 else [*missed[:6], missed[-1]]))
+        marks = ["wrong" * bool(answers[i] != data.targets[i]) for i in fit.listed]
+    yield formula(f"ε{index} = " + f"{added(terms)} = " * (len(terms) > 1) + result(error))
+    if alpha == inf:
+        yield Paragraph("This learner is perfect, so it decides alone and boosting ends.")
+        return
+    if alpha == 0:
+        yield Paragraph("This learner is no better than chance, so boosting ends.")
+        return
+    if is_real:
+        yield formula(f"Z{index} = {number(model.normalisers_[t])}")
+    else:
+        half = (
+            r"\frac{1}{2}"
+            if model.learning_rate == 1
+            else rf"\frac{{{number(model.learning_rate)}}}{{2}}"
+        )
+        odds = rf"{half} ln \frac{{1 − {number(error)}}}{{{number(error)}}}"
+        odds += f" + {half} ln {data.n_outputs - 1}" * (data.n_outputs > 2)
+        yield formula(f"α{index} = {odds} = {number(alpha)},  Z{index} = {number(normaliser)}")
+    header: list[Inline] = ["row", Math("y"), Math(f"h{index}(x)")]
+    header += [Math("L") if data.classes is None else "", "weight", "next weight"]
+    rows = [
+        [
+            *fit.row_cells(i),
+            fit.target(answers[i]),
+            marks[i],
+            *(Math(result(w[i])) for w in (weights, after)),
+        ]
+        for i in fit.listed
+    ]
+    yield Table(header, rows)
+    yield from fit.rows_cut()
+
+
+def _ensemble(fit: Fit) -> Iterator[Block]:
+    model = fit.model
+    alphas, errors = model.estimator_weights_.tolist(), model.estimator_errors_.tolist()
+    if alphas[-1] == inf:
+        yield Paragraph(f"The learner of round {len(alphas)} is perfect, and decides alone.")
+        return
+    if fit.data.classes is None:
+        yield Paragraph("The answer is the learners' median, under the weights ", Math("α_t"), ".")
+    else:
+        yield Paragraph("The answer is the class with most votes.")
+        yield formula(
+            "F(x) = " + added([f"{number(a)} h_{{{t}}}(x)" for t, a in enumerate(alphas, 1)])
+        )
+    if len(alphas) < model.n_estimators and alphas[-1]:
+        yield Paragraph(f"Round {len(alphas) + 1} was no better than chance, so boosting ended.")
+    if fit.data.n_outputs == 2 and model.algorithm == "SAMME" and model.learning_rate == 1:
+        bound = Math(f"Π_t Z_t = {number(training_error_bound(errors))}")
+        yield Paragraph("The weighted training error is at most ", bound, ".")

@@ -1,0 +1,1 @@
+"""A tree as SVG, and charts of a fit through matplotlib."""
