@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import inf, nan, sqrt
+from math import inf, nan
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -199,8 +199,8 @@ def bin_limits(drawn: Rules) -> SearchStrategy[int | None]:
 
 
 SMOOTH = losses.Custom(
-    lambda y, f: sqrt(1 + (y - f) ** 2) + (y - f) ** 2 / 2,
-    lambda y, f: (y - f) / sqrt(1 + (y - f) ** 2) + (y - f),
+    lambda y, f: (1 + (y - f) ** 2) ** 0.5 + (y - f) ** 2 / 2,
+    lambda y, f: (y - f) / (1 + (y - f) ** 2) ** 0.5 + (y - f),
 )
 LOSSES: dict[str, tuple[losses.Loss, Target]] = {
     "squared": (losses.SquaredError(), "numbers"),

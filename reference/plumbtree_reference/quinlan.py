@@ -63,7 +63,10 @@ def best_cut(search: Search, sample: Sample, feature: int) -> list[Candidate]:
         return [Candidate(split, gain)]
     gain -= log2(len(cuts))
     # The threshold is a value that the user has seen: the largest at or under the midpoint.
-    seen = max(row[feature] for row in search.table.rows if row[feature] <= split.threshold)
+    # The midpoint of 0.1 and 0.7 rounds to just under 0.4, and that must not rule 0.4 out.
+    upper = min(e.x[feature] for e in present if e.x[feature] > split.threshold)
+    column = (row[feature] for row in search.table.rows)
+    seen = max(x for x in column if x < upper and at_least(split.threshold, x))
     worthwhile = gain > TIE * criterion.scale(sample)
     return [Candidate(replace(split, threshold=seen), gain)] if worthwhile else []
 

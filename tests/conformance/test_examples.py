@@ -176,3 +176,11 @@ def test_the_second_order_tree(engine, ridge, gamma):
         [example.figures[f"lambda={ridge}: leaf {x}"] for x in leaves]
     )
     assert np.ptp(model.set_params(gamma=150).fit(X, y).predict(X)) == 0
+
+
+def test_rounding_does_not_move_a_c45_threshold(engine):
+    # Under level 0 the cut lies between 0.1 and 0.7, whose midpoint rounds to just under 0.4.
+    X = np.repeat([[0, 0.1], [0, 0.7], [1, 0.1], [1, 0.4], [1, 0.7]], 6, axis=0)
+    problem = Problem(X, {0: 2}, np.repeat([0.0, 1, 2, 2, 2], 6), np.ones(30))
+    tree = grown(engine, problem, Rules(algorithm="c45", criterion="entropy", n_classes=3))
+    assert tree.threshold[1] == 0.4

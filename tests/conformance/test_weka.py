@@ -37,9 +37,10 @@ def cells(line):
 
 
 def arff_text(name):
-    """J48 will not cut between values 1e-5 apart, which we do. So glass's RI is scaled by 1000."""
+    """J48 has absolute tolerances, and we have none. Tables that meet them are scaled by 1000."""
     text = (FOLDER / f"{name}.arff").read_text("latin-1")
-    return re.sub(r"(?m)^1\.5\d*", r"\g<0>e3", text) if name == "glass" else text
+    fine = name in ("glass", "segment-challenge")
+    return re.sub(r"(?<=[,\n])-?[\d.]+(?=,)", r"\g<0>e3", text) if fine else text
 
 
 @cache
