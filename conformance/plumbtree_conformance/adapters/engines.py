@@ -184,7 +184,9 @@ class Accel(OnEngine):
         super().__init__("accel")
 
     def adaboost(self, labels: Codes, predictions: list[Codes]) -> Any:
-        return votes_of(plumbtree.AdaBoostClassifier, labels, predictions)
+        alphas = votes_of(plumbtree.AdaBoostClassifier, labels, predictions).tolist()
+        # A model needs a member, so a first learner that ends the boosting stays, with no vote.
+        return [] if alphas == [0.0] else alphas
 
     def out_of_bag(self, rows: Rows, targets: Numbers, n_trees: int) -> Any:
         return out_of_bag_of(plumbtree.RandomForestRegressor, rows, targets, n_trees)
