@@ -19,6 +19,7 @@ ROOT = Path(__file__).parent
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
 SOURCES = PROJECT["tool"]["setuptools"]["packages"]["find"]["where"]
 EXTRAS = PROJECT["project"]["optional-dependencies"]
+OLDEST_PYTHON, NEWEST_PYTHON = "3.11", "3.14"
 
 
 def group(name: str) -> tuple[str, ...]:
@@ -31,6 +32,23 @@ def install_project(session: nox.Session, group_name: str) -> None:
     for stale in ROOT.glob("build/lib*"):
         shutil.rmtree(stale)
     session.install(f".[{','.join(EXTRAS)}]", *group(group_name))
+
+
+def fresh_copy(session: nox.Session) -> str:
+    """The sources in a folder of their own, so that no build meets another's objects."""
+    copy = Path(session.create_tmp(), "sources").resolve()
+    shutil.rmtree(copy, ignore_errors=True)
+    for folder in SOURCES:
+        shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("*.so"))
+    for name in ("pyproject.toml", "setup.py", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, copy)
+    return str(copy)
+
+
+def run_tests(session: nox.Session) -> None:
+    # Two workers already fill two cores, and the peers' OpenMP threads spin while they wait.
+    options = ["--numprocesses=2", "--dist=worksteal", *session.posargs]
+    session.run("pytest", *options, env={"OMP_WAIT_POLICY": "passive"})
 
 
 @nox.session
@@ -56,9 +74,47 @@ def types(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Run the tests, the conformance suite and the examples in the docs."""
     install_project(session, "test")
-    # Two workers already fill two cores, and the peers' OpenMP threads spin while they wait.
-    options = ["--numprocesses=2", "--dist=worksteal", *session.posargs]
-    session.run("pytest", *options, env={"OMP_WAIT_POLICY": "passive"})
+    run_tests(session)
+
+
+@nox.session(python=OLDEST_PYTHON)
+def oldest(session: nox.Session) -> None:
+    """Run the tests on the oldest Python, and the oldest dependencies, that the project claims."""
+    floors = [
+        requirement.replace(">=", "==")
+        for requirements in (PROJECT["project"]["dependencies"], *EXTRAS.values())
+        for requirement in requirements
+    ]
+    session.install(fresh_copy(session), *floors, *group("test"))
+    run_tests(session)
+
+
+@nox.session(python=NEWEST_PYTHON)
+def newest(session: nox.Session) -> None:
+    """Run the tests on the newest Python that the project claims."""
+    session.install(f"{fresh_copy(session)}[{','.join(EXTRAS)}]", *group("test"))
+    run_tests(session)
+
+
+@nox.session
+def sanitize(session: nox.Session) -> None:
+    """Run the conformance tests on kernels with bounds checks and sanitizers. Needs Linux, GCC."""
+    build = {"PLUMBTREE_SANITIZE": "1", "CC": "gcc"}
+    session.install(f"{fresh_copy(session)}[conformance]", *group("test"), env=build)
+    # Python is built without the sanitizer, whose library must load first, and then C++'s.
+    libraries = [
+        str(session.run("gcc", f"-print-file-name={name}", external=True, silent=True)).strip()
+        for name in ("libasan.so", "libstdc++.so")
+    ]
+    checked = {
+        "LD_PRELOAD": " ".join(libraries),
+        "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
+        "UBSAN_OPTIONS": "print_stacktrace=1",
+        "PYTHONMALLOC": "malloc",
+    }
+    # A sanitizer reports on the process's own standard error, and then ends the process.
+    tests = session.posargs or ["conformance", "tests/conformance"]
+    session.run("pytest", "--capture=sys", *tests, env=checked)
 
 
 @nox.session

@@ -30,6 +30,14 @@ DIRECTIVES = {
     "auto_pickle": False,
 }
 
+# `nox -s sanitize` asks for kernels that stop at the first bad access or undefined operation.
+SANITIZERS = []
+if os.environ.get("PLUMBTREE_SANITIZE"):
+    SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    # Python's own flags make signed overflow wrap, which would hide it.
+    FLAGS += [*SANITIZERS, "-O1", "-g1", "-fno-omit-frame-pointer", "-fno-wrapv"]
+    DIRECTIVES |= {"boundscheck": True, "initializedcheck": True}
+
 extensions = [
     Extension(
         f"plumbtree_accel.kernels.{source.stem}",
@@ -37,6 +45,7 @@ extensions = [
         include_dirs=[KERNELS.as_posix()],
         depends=[(KERNELS / "vectors.h").as_posix()],
         extra_compile_args=FLAGS,
+        extra_link_args=SANITIZERS,
     )
     for source in sorted(KERNELS.glob("*.pyx"))
 ]
