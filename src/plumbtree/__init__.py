@@ -29,6 +29,11 @@ if TYPE_CHECKING:
     from .exports.graphviz import export_graphviz as export_graphviz
     from .exports.rules import export_rules as export_rules
     from .exports.text import export_text as export_text
+    from .pictures.charts import plot_importances as plot_importances
+    from .pictures.charts import plot_margins as plot_margins
+    from .pictures.charts import plot_oob_curve as plot_oob_curve
+    from .pictures.charts import plot_pruning_path as plot_pruning_path
+    from .pictures.charts import plot_staged_loss as plot_staged_loss
     from .pictures.tree import plot_tree as plot_tree
     from .storage.files import ModelFileError as ModelFileError
     from .storage.files import load as load
@@ -55,6 +60,11 @@ _HOMES = {
     "DecisionTreeRegressor": "estimators.trees",
     "ID3Classifier": "estimators.trees",
     "explain": "explanation.explaining",
+    "plot_importances": "pictures.charts",
+    "plot_margins": "pictures.charts",
+    "plot_oob_curve": "pictures.charts",
+    "plot_pruning_path": "pictures.charts",
+    "plot_staged_loss": "pictures.charts",
     "plot_tree": "pictures.tree",
     "export_graphviz": "exports.graphviz",
     "export_rules": "exports.rules",
