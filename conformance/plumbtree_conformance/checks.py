@@ -53,11 +53,12 @@ class Law(Check):
 
     inputs: SearchStrategy[tuple[Any, ...]]
     claim: Callable[..., None]
+    shrink: bool = True
 
     def apply(self, probe: Probe) -> bool:
         offered = True
 
-        @effort(40)
+        @effort(40, self.shrink)
         @given(self.inputs)
         def attempt(arguments: tuple[Any, ...]) -> None:
             nonlocal offered

@@ -2,12 +2,12 @@
 
 import os
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 MULTIPLES = {"default": 1, "thorough": 25}
 
 
-def effort(examples: int) -> settings:
+def effort(examples: int, shrink: bool = True) -> settings:
     """The settings of a property that tries this many inputs under the default profile."""
     profile = os.environ.get("PLUMBTREE_PROFILE", "default")
     if profile not in MULTIPLES:
@@ -15,6 +15,7 @@ def effort(examples: int) -> settings:
     return settings(
         max_examples=examples * MULTIPLES[profile],
         derandomize=profile == "default",
+        phases=[Phase.generate, Phase.shrink] if shrink else [Phase.generate],
         database=None,
         deadline=None,
         report_multiple_bugs=False,

@@ -1,5 +1,6 @@
 """Each misprint that changes a result, and each common slip, breaks a law."""
 
+from dataclasses import replace
 from math import exp, log
 from types import SimpleNamespace
 
@@ -152,4 +153,5 @@ SLIPS = [
 def test_a_law_catches_it(operation, function, law):
     mistaken = SimpleNamespace(**{operation: function})
     # "failed" is a wrong answer. A crash would show only that this file has a mistake.
-    assert "failed" in (check.run(mistaken).status for check in laws() if law in check.name)
+    named = (replace(check, shrink=False) for check in laws() if law in check.name)
+    assert "failed" in (check.run(mistaken).status for check in named)

@@ -30,7 +30,8 @@ def votes_of(booster: Any, labels: Codes, predictions: list[Codes]) -> Any:
 
     model = booster(Scripted(), n_estimators=len(predictions))
     try:
-        model.fit(np.zeros((len(labels), 1)), labels)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # Poor learners.
+            model.fit(np.zeros((len(labels), 1)), labels)
     except ValueError:
         if np.mean(np.not_equal(labels, predictions[0])) < 0.5:
             raise
