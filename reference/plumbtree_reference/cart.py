@@ -14,7 +14,6 @@ from .tree import LEFT, RIGHT, Split
 def candidates(search: Search, sample: Sample, feature: int, key: int) -> list[Candidate]:
     """The admissible splits on one feature, in the order that breaks ties."""
     criterion, categorical = search.criterion, feature in search.table.n_levels
-    gain = criterion.category_gain if categorical else criterion.gain
     if not known(sample, feature):
         return []
     if search.rules.splitter == "random":
@@ -24,11 +23,22 @@ def candidates(search: Search, sample: Sample, feature: int, key: int) -> list[C
     else:
         splits = threshold_splits(search, sample, feature)
     return [
-        Candidate(split, gain(sample, parts))
+        Candidate(split, gain_of(search, sample, feature, parts))
         for split in splits
         for parts in [partition(sample, split)]
         if all(is_admissible(search, part) for part in parts)
     ]
+
+
+def gain_of(search: Search, sample: Sample, feature: int, parts: Sequence[Sample]) -> float:
+    """The gain by which a split competes. Only second-order trees treat categories apart."""
+    rules, criterion = search.rules, search.criterion
+    if feature not in search.table.n_levels:
+        return criterion.gain(sample, parts)
+    gain = criterion.category_gain(sample, parts)
+    if rules.splitter == "best" and rules.categorical_split == "subset":
+        gain -= criterion.subset_charge(search.root, levels_of(sample, feature))
+    return gain
 
 
 def is_admissible(search: Search, child: Sample) -> bool:

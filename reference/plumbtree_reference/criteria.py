@@ -7,7 +7,7 @@ from math import fsum
 
 from .gini import gini, misclassification_rate
 from .information import entropy
-from .newton import leaf_weight, structure_score
+from .newton import leaf_weight, noise_gain, structure_score
 from .regression import absolute_error, poisson_deviance, squared_error
 from .rules import Penalty, Rules
 from .table import Sample, targets_and_weights, weight_of
@@ -46,6 +46,10 @@ class Criterion(ABC):
     def category_gain(self, sample: Sample, parts: Sequence[Sample]) -> float:
         """The gain by which a split on a categorical column competes."""
         return self.gain(sample, parts)
+
+    def subset_charge(self, root: Sample, levels: Levels) -> float:
+        """What a subset of these levels pays, off its gain, for being the best of so many."""
+        return 0.0
 
     def scale(self, sample: Sample) -> float:
         """The size against which two gains at this node count as tied."""
@@ -148,9 +152,14 @@ class Newton(Criterion):
         return -structure_score(g, h, self.penalty.reg_lambda + smoothing, self.penalty.reg_alpha)
 
     def category_gain(self, sample: Sample, parts: Sequence[Sample]) -> float:
-        """Among so many subsets one fits the noise, so the children pay a larger λ."""
+        """The children pay a larger λ, so that a few rare levels cannot carry a split."""
         smoothing = self.penalty.category_smoothing
         return self.cost(sample) - fsum(self.cost(part, smoothing) for part in parts)
+
+    def subset_charge(self, root: Sample, levels: Levels) -> float:
+        dispersion = fsum(e.weight * e.y**2 for e in root) / self.weight(root)
+        hessians = [self.weight(rows) for rows in levels.values()]
+        return self.penalty.category_penalty * noise_gain(hessians, dispersion)
 
     def magnitude(self, sample: Sample) -> float:
         """Σ w·|g|."""

@@ -1,6 +1,7 @@
 """The second-order formulas. G and H sum the loss's first and second derivatives over a node."""
 
-from math import copysign
+from collections.abc import Sequence
+from math import copysign, fsum, pi, sqrt
 
 
 def soft_threshold(gradient: float, reg_alpha: float) -> float:
@@ -34,3 +35,15 @@ def structure_score(
     55.125
     """
     return soft_threshold(gradient, reg_alpha) ** 2 / (hessian + reg_lambda)
+
+
+def noise_gain(level_hessians: Sequence[float], dispersion: float) -> float:
+    """(2/π) · φ · ((Σ √H_v)² / Σ H_v − 1): what the best subset of levels gains from pure noise.
+
+    H_v is each level's sum of Hessians, and φ = Σ w·g² / Σ w·h is the size of the noise.
+
+    >>> round(noise_gain([5.0] * 101, dispersion=1.0), 1)
+    63.7
+    """
+    effective_levels = fsum(map(sqrt, level_hessians)) ** 2 / fsum(level_hessians)
+    return 2 / pi * dispersion * (effective_levels - 1)

@@ -31,6 +31,8 @@ class Penalty:
     """The least sum of Hessians in a child."""
     category_smoothing: float = 0.0
     """Added to λ while the splits of a categorical column are ranked."""
+    category_penalty: float = 0.0
+    """A subset of levels is charged this many times the gain that noise alone would bring."""
     max_step: float = inf
     """A leaf's value is held to this size. It changes no split."""
 

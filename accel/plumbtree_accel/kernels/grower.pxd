@@ -38,6 +38,7 @@ cdef class Grower:
     cdef double least_hessian
     cdef double impurity_floor
     cdef double gain_floor
+    cdef double category_penalty
 
     # The tree in hand.
     cdef object arrays

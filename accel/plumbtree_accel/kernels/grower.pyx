@@ -3,7 +3,7 @@
 from concurrent.futures import CancelledError
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY, M_2_PI, fabs
 from libc.stdint cimport INT32_MAX, int32_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
@@ -22,7 +22,7 @@ from .histograms cimport Histogram, Histograms
 from .memory cimport Arena, address_of
 from .partition cimport Rows
 from .quinlan cimport CART
-from .sample cimport Sample, equip_sample, load, score_moments
+from .sample cimport Sample, Source, equip_sample, load, score_moments
 from .sapling cimport Sapling
 from .search cimport Offer, threshold_between
 from .splitter cimport Splitter
@@ -71,6 +71,8 @@ cdef class Grower:
         self.least_fraction = rules.min_weight_fraction_leaf
         self.least_hessian = rules.penalty.min_child_weight if rules.criterion == "newton" else 0
         self.impurity_floor, self.gain_floor = rules.min_impurity_split, rules.min_impurity_decrease
+        if rules.criterion == "newton" and any([column.categorical for column in table.coded]):
+            self.category_penalty = rules.penalty.category_penalty
 
         self.sapling = Sapling(self.source.n_classes)
         self.splitter = Splitter(table, rules, crew)
@@ -128,9 +130,6 @@ cdef class Grower:
         if counts:
             self.histograms.reset(moments)
             bud.histogram = self.histograms.count(self.rows.rows, n, NULL)
-            self.lightest = self.splitter.limits.reg_lambda
-            if self.lightest == 0:
-                self.lightest = least_weight(moments, self.rows.rows, n)
         if self.source.criterion == NEWTON:
             self.describe(0, &bud.histogram, True)
         elif counts:
@@ -138,10 +137,17 @@ cdef class Grower:
             bud.histogram.source_magnitude = sample.magnitude
 
         self.root_weight, self.root_scale = sample.weight, sample.scale
+        self.lightest = self.splitter.limits.reg_lambda
+        if counts and sample.weight > MOST_WEIGHT_RATIO * self.lightest:
+            self.lightest += least_weight(moments, self.rows.rows, n)
         self.splitter.limits.least_weight = lowered(
             max(self.least_fraction * sample.weight, self.least_hessian), TIE
         )
         self.splitter.quinlan.many_levels = many_levels(self.table, sample.weight)
+        if self.category_penalty:
+            self.splitter.limits.level_charge = self.category_penalty * M_2_PI * (
+                sum_of_squares(&self.source, self.rows.rows, n) / sample.weight
+            )
         self.consider(bud)
         sample.pairs = self.pairs
         return 0
@@ -318,6 +324,16 @@ cdef double least_weight(const Pair* moments, const int32_t* rows, int n) noexce
     for i in range(n):
         least = min(least, moments[rows[i]].weight)
     return least
+
+
+cdef double sum_of_squares(const Source* source, const int32_t* rows, int n) noexcept nogil:
+    """Σ w·g²."""
+    cdef double term, total = 0
+    cdef int i
+    for i in range(n):
+        term = source.moments[rows[i]].sum
+        total += term * (term / source.weights[rows[i]] if source.weights else term)
+    return total
 
 
 cdef double many_levels(CodedTable table, double weight) noexcept nogil:

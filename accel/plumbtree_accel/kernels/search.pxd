@@ -14,6 +14,7 @@ cdef struct Limits:
     double reg_lambda
     double reg_alpha
     double category_smoothing
+    double level_charge  # what a subset pays for each level that it could choose from
     bint one_vs_rest
 
 

@@ -44,6 +44,7 @@ cdef class Splitter:
             reg_lambda=0,
             reg_alpha=0,
             category_smoothing=0,
+            level_charge=0,
             one_vs_rest=rules.categorical_split == "one_vs_rest",
         )
         if rules.criterion == "newton":

@@ -1,5 +1,6 @@
 """Finds a categorical feature's best subset, by putting its levels in order and sweeping them."""
 
+from libc.math cimport fabs, sqrt
 from libc.stdint cimport int32_t, uint32_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
@@ -23,6 +24,7 @@ cdef void offer_subset(
 ) noexcept nogil:
     """From buckets that are filled already, one label to a bucket."""
     cdef Level* levels = work.levels
+    cdef Sample charged
     cdef int i, n_levels = group(work)
     work.sweep.reg_lambda += limits.category_smoothing
     if limits.one_vs_rest:
@@ -34,8 +36,24 @@ cdef void offer_subset(
             put_in_order(work, sample, n_levels, sample.labels_by_class[i])
             try_order(work, sample, n_levels, False, rival, offer)
     else:
+        charged = sample[0]
+        if limits.level_charge:
+            charged.cost -= limits.level_charge * (effective_levels(work, n_levels) - 1)
         put_in_order(work, sample, n_levels, BY_MEAN)
-        try_order(work, sample, n_levels, False, rival, offer)
+        try_order(work, &charged, n_levels, False, rival, offer)
+
+
+cdef double effective_levels(const Workspace* work, int n) noexcept nogil:
+    """(Σ √H)² / Σ H over the levels."""
+    cdef double weight, roots = 0, total = 0
+    cdef int i, at
+    for i in range(n):
+        weight = 0
+        for at in range(work.levels[i].first, work.levels[i].last + 1):
+            weight += work.spare_sums[at].weight
+        roots += sqrt(fabs(weight))
+        total += fabs(weight)
+    return roots * roots / total if total else 1
 
 
 cdef int group(Workspace* work) noexcept nogil:

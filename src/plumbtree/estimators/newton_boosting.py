@@ -21,6 +21,15 @@ POISSON_STEP = 0.7
 """The largest leaf under the Poisson loss, whose Newton step overshoots where e^F is small."""
 
 
+def default_lambda(loss: losses.Loss) -> float:
+    """1, but less with many classes, whose Hessians are so small that 1 would slow learning.
+
+    The floor keeps the steps on a very rare class from diverging.
+    """
+    n_classes = loss.n_classes if isinstance(loss, losses.MultinomialDeviance) else 2
+    return max((2 / n_classes) ** 2, 0.01)
+
+
 @with_parameters
 class NewtonBoosting(Boosted):
     """Trees whose splits and leaves both come from the loss's second-order expansion."""
@@ -35,10 +44,11 @@ class NewtonBoosting(Boosted):
     colsample_bytree: float = 1.0
     categorical_split: Literal["subset", "one_vs_rest"] = "subset"
     category_smoothing: float = 10.0
+    category_penalty: float = 1.5
     min_child_weight: float = 1e-3
     gamma: float = 0.0
     reg_alpha: float = 0.0
-    reg_lambda: float = 1.0
+    reg_lambda: float | None = None
     grow_policy: str = "leafwise"
     max_bins: int | None = 255
     min_samples_leaf: int | float = 20
@@ -51,11 +61,12 @@ class NewtonBoosting(Boosted):
         if isinstance(loss, losses.Custom) and loss.second_derivative is None:
             raise ValueError("Newton boosting needs a loss with a hessian(y, score) method.")
         penalty = Penalty(
-            reg_lambda=float(self.reg_lambda),
+            reg_lambda=default_lambda(loss) if self.reg_lambda is None else float(self.reg_lambda),
             reg_alpha=float(self.reg_alpha),
             gamma=float(self.gamma),
             min_child_weight=float(self.min_child_weight),
             category_smoothing=float(self.category_smoothing),
+            category_penalty=float(self.category_penalty),
             max_step=POISSON_STEP if isinstance(loss, losses.Poisson) else inf,
         )
         n_features = data.schema.n_features

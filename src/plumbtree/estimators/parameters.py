@@ -157,12 +157,19 @@ PARAMETERS = {
         "Stop when the validation loss has not fallen in this many rounds. None never stops early.",
     ),
     "tol": Parameter(number(0), "The least fall in validation loss that counts."),
-    "reg_lambda": Parameter(number(0), "λ, the penalty on the square of each leaf's value."),
+    "reg_lambda": Parameter(
+        number(0) | NONE,
+        "λ, the penalty on the square of each leaf's value. None is 1, or for K > 2 classes "
+        "(2/K)² but at least 0.01.",
+    ),
     "reg_alpha": Parameter(number(0), "α, the penalty on the size of each leaf's value."),
     "gamma": Parameter(number(0), "γ, the gain that a split must reach to be kept."),
     "min_child_weight": Parameter(number(0), "The least sum of second derivatives in a leaf."),
     "category_smoothing": Parameter(
         number(0), "Added to λ while a category's splits are ranked, so rare levels fit less noise."
+    ),
+    "category_penalty": Parameter(
+        number(0), "A subset of levels pays this many times the gain that noise alone would bring."
     ),
     "colsample_bytree": Parameter(number(0, 1, "(]"), "The share of columns drawn for each tree."),
     "colsample_bynode": Parameter(
