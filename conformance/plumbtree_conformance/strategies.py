@@ -147,6 +147,7 @@ PENALTIES = st.builds(
     gamma=mostly(0.0, 0.05, 1.0),
     min_child_weight=mostly(0.0, 1e-3, 1.0),
     category_smoothing=one_of(0.0, 0.5, 10.0),
+    category_penalty=one_of(0.0, 0.25, 1.5),
     max_step=mostly(inf, 0.5, 2.0),
 )
 

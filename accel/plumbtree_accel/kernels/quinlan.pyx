@@ -114,6 +114,10 @@ cdef void offer_cut(
     offer.threshold = threshold_between(column, present, offer.lower, offer.upper)
     offer.lower = count_at_most(column.lows, column.n_codes, offer.threshold) - 1
     if rules.algorithm == C45:
+        while offer.lower + 1 < offer.upper and (
+            offer.threshold >= lowered(column.lows[offer.lower + 1], TIE)
+        ):
+            offer.lower += 1
         offer.threshold = column.lows[offer.lower]
         offer.gain -= log2(n_cuts)
         if offer.gain <= TIE * present.scale:
