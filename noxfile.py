@@ -125,6 +125,13 @@ def weka(session: nox.Session) -> None:
 
 
 @nox.session
+def latex(session: nox.Session) -> None:
+    """Compile explanations. Needs XeLaTeX with xeCJK, and pdftotext."""
+    install_project(session, "test")
+    session.run("pytest", "-m", "latex", "tests/explanation", *session.posargs)
+
+
+@nox.session
 def benchmarks(session: nox.Session) -> None:
     """Time each learner beside its peers. Options follow `--`: see benchmarks/README.md."""
     install_project(session, "benchmarks")
