@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from plumbtree_reference.tree import Split
 
 from .arrays import Flags, Floats, Indices
+from .kernels.inspection import check_nodes
 
 LEAF = -1
 """The feature and first child of a node without a split."""
@@ -30,6 +31,16 @@ NODE = np.dtype(
 
 NO_SPLIT = (np.nan, LEAF, LEAF, 0, 0, 0, 0)
 
+TYPES: dict[str, Any] = {
+    "nodes": NODE,
+    "levels": np.int32,
+    "values": np.float64,
+    "weighted_n_node_samples": np.float64,
+    "impurity": np.float64,
+    "n_node_samples": np.int32,
+}
+MOST_NODES = 2**30
+
 
 @dataclass(frozen=True, eq=False)
 class Tree:
@@ -48,6 +59,22 @@ class Tree:
     weighted_n_node_samples: Floats
     impurity: Floats
     n_node_samples: NDArray[np.int32]
+
+    @classmethod
+    def checked(cls, **arrays: Any) -> "Tree":
+        """A tree from arrays of unknown origin. Raises ValueError unless they are a flat form."""
+        tree = cls(**{name: _native(arrays.get(name), name) for name in TYPES})
+        n = tree.node_count
+        others = tree.values, tree.weighted_n_node_samples, tree.impurity, tree.n_node_samples
+        if not 0 < n <= MOST_NODES or any(len(array) != n for array in others):
+            raise ValueError("A tree's arrays do not have one entry for each node.")
+        if not tree.values.size or not np.isfinite(tree.values).all():
+            raise ValueError("A tree's values are not finite numbers.")
+        check_nodes(tree)
+        return tree
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(vars(self.checked(**state)))
 
     @property
     def node_count(self) -> int:
@@ -155,3 +182,15 @@ class Tree:
     def with_values(self, values: NDArray[Any]) -> "Tree":
         """The same splits with other answers, a row for each node."""
         return replace(self, values=np.ascontiguousarray(values, dtype=np.float64))
+
+
+def _native(array: Any, name: str) -> NDArray[Any]:
+    """An array as the kernels read it. One that is so already, even if read-only, is not copied."""
+    if not (
+        isinstance(array, np.ndarray)
+        and array.ndim == (2 if name == "values" else 1)
+        and array.dtype.newbyteorder("=") == TYPES[name]
+    ):
+        raise ValueError(f"A tree's array {name!r} has the wrong type or shape.")
+    native = np.ascontiguousarray(array, TYPES[name])
+    return native.copy() if native.ctypes.data % min(native.itemsize, 8) else native

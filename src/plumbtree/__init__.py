@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .exports.graphviz import export_graphviz as export_graphviz
     from .exports.rules import export_rules as export_rules
     from .exports.text import export_text as export_text
+    from .verification import verify as verify
     from .pictures.charts import plot_importances as plot_importances
     from .pictures.charts import plot_margins as plot_margins
     from .pictures.charts import plot_oob_curve as plot_oob_curve
@@ -69,6 +70,7 @@ _HOMES = {
     "export_graphviz": "exports.graphviz",
     "export_rules": "exports.rules",
     "export_text": "exports.text",
+    "verify": "verification",
     "ModelFileError": "storage.files",
     "load": "storage.files",
 }

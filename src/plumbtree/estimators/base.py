@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, fields, replace
 from inspect import cleandoc
+from os import PathLike
 from textwrap import fill
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
@@ -14,7 +15,7 @@ from sklearn.exceptions import NotFittedError
 from plumbtree.engines import Engine, Predictor, Training, engine_named
 from plumbtree.inputs.dataset import Dataset, first_dataset, later_dataset
 from plumbtree.inputs.encoding import encode
-from plumbtree.inputs.schema import Schema
+from plumbtree.inputs.schema import Schema, target_name
 from plumbtree.inputs.weights import class_factors
 from plumbtree_accel.arrays import Floats, Matrix
 
@@ -106,6 +107,23 @@ class Estimator(Fitted, BaseEstimator):  # type: ignore[misc]
             raise AttributeError("The model was fitted on a table without column names.")
         return np.array(self.schema_.names, dtype=object)
 
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted model to a file that `plumbtree.load` reads without running code.
+
+        The write is atomic. A model that holds another library's estimator, or a function or a
+        loss of your own, raises TypeError: pickle those.
+        """
+        from plumbtree.storage.files import save
+
+        save(self, path)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from plumbtree.storage.checks import check_model
+
+        super().__setstate__(state)
+        if self.__sklearn_is_fitted__():
+            check_model(self)
+
     def __sklearn_is_fitted__(self) -> bool:
         return "record_" in vars(self)
 
@@ -144,7 +162,7 @@ class Estimator(Fitted, BaseEstimator):  # type: ignore[misc]
         # The work is done on a draft, whose state replaces ours in one assignment at the end.
         draft = object.__new__(type(self))
         draft.__dict__.update((k, v) for k, v in vars(self).items() if is_warm or k[-1] != "_")
-        draft.schema_ = data.schema
+        draft.schema_ = replace(data.schema, target=target_name(y) or data.schema.target)
         if data.classes is not None:
             draft.classes_ = data.classes
         draft.record_ = draft._learn(draft._job(data, seed, held))

@@ -1,7 +1,9 @@
 """What a fitted model remembers of its training table's columns."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import narwhals as nw
 
 Kind = Literal["number", "category", "time", "duration", "empty"]
 """Times are seconds since 1970 (UTC) and durations are seconds. An empty column has only gaps."""
@@ -18,6 +20,8 @@ class Schema:
     """The sorted levels of each categorical column. A level's code is its position."""
     gaps: tuple[int, ...]
     """The columns that had gaps in training."""
+    target: str | None = field(default=None, compare=False)
+    """The name of y, if it had one. It plays no part in encoding."""
 
     @property
     def n_features(self) -> int:
@@ -33,3 +37,10 @@ class Schema:
     def is_numeric(self) -> bool:
         """Whether an array of numbers needs no encoding."""
         return not self.levels and "time" not in self.kinds and "duration" not in self.kinds
+
+
+def target_name(y: Any) -> str | None:
+    """The name of a series, or of a table's only column."""
+    y = nw.from_native(y, allow_series=True, pass_through=True)
+    name = y.columns[0] if isinstance(y, nw.DataFrame) else getattr(y, "name", None)
+    return str(name) if isinstance(name, str) and name else None

@@ -1,0 +1,3 @@
+from ..tree import Tree
+
+def check_nodes(tree: Tree) -> None: ...
