@@ -75,7 +75,7 @@ def boosting_round(
             Example(x, loss.residual(y, f, k), w, max(loss.hessian(y, f, k), LEAST_HESSIAN))
             for x, y, f, w in rows
         ]
-        features = draw_features(table.n_features, plan.sampling, key)
+        features = sorted(set(draw_features(table.n_features, plan.sampling, key)))
         tree = grow(Search(table, plan.rules, sample), key, features)
         if plan.rules.criterion == "newton":
             prune_by_gamma(tree, plan.rules.penalty.gamma)

@@ -13,7 +13,7 @@ from .tree import LEFT, RIGHT, Split
 
 def candidates(search: Search, sample: Sample, feature: int, key: int) -> list[Candidate]:
     """The admissible splits on one feature, in the order that breaks ties."""
-    criterion, categorical = search.criterion, feature in search.table.n_levels
+    categorical = feature in search.table.n_levels
     if not known(sample, feature):
         return []
     if search.rules.splitter == "random":

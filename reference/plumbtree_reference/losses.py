@@ -299,6 +299,7 @@ class Custom(Loss):
     """Any convex loss of one score, from functions of (y, F).
 
     With a second derivative the leaves are Newton steps; without, they come from a line search.
+    accel calls the functions on whole arrays, so they must take those as well as floats.
     """
 
     function: Callable[[float, float], float]
