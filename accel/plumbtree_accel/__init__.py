@@ -20,7 +20,9 @@ from .isolation import anomaly_scores, isolation_forest
 from .kernels.draws import shuffled
 from .prediction import apply, decision_path, predictor
 from .pruning import cost_complexity_path, prune_by_cost_complexity, prune_on_validation
+from .replay import descent
 from .sampling import balanced, draw_features, draw_rows
+from .shapley import explainer
 
 __all__ = [
     "adaboost_round",
@@ -29,8 +31,10 @@ __all__ = [
     "balanced",
     "cost_complexity_path",
     "decision_path",
+    "descent",
     "draw_features",
     "draw_rows",
+    "explainer",
     "initial_scores",
     "isolation_forest",
     "margins",

@@ -8,12 +8,13 @@ import numpy as np
 from plumbtree_reference.boosting import Boosting
 from plumbtree_reference.rules import Rules, Sampling
 
-from .arrays import Floats, Matrix
+from .arrays import Floats, Indices, Matrix
 from .boosting import Booster
 from .columns import code_columns
 from .kernels.grower import Grower
 from .kernels.leaves import Leaves
 from .kernels.pessimistic import collapse, prune_pessimistically
+from .replay import Lesson, Replay, Replayer
 from .sampling import balanced, draw_rows, member_key, tree_features
 from .tree import Tree
 from .workshop import Workshop
@@ -41,6 +42,7 @@ class Training:
 
     def __init__(self, X: Matrix, workshop: Workshop) -> None:
         self.X, self.workshop = X, workshop
+        self._replayer = Replayer(workshop)
 
     def tree(
         self,
@@ -76,6 +78,10 @@ class Training:
     def booster(self, targets: Floats, weights: Floats, plan: Boosting, scores: Floats) -> Booster:
         """Boosting from a copy of these scores."""
         return Booster(self.X, self.workshop, targets, weights, plan, scores)
+
+    def replay(self, tree: Tree, lesson: Lesson, scopes: Indices) -> Replay:
+        """What each node of a given tree should have been."""
+        return self._replayer.replay(tree, lesson, scopes)
 
 
 def grow_tree(

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from .pictures.charts import plot_pruning_path as plot_pruning_path
     from .pictures.charts import plot_staged_loss as plot_staged_loss
     from .pictures.tree import plot_tree as plot_tree
+    from .onnx_export import to_onnx as to_onnx
     from .storage.files import ModelFileError as ModelFileError
     from .storage.files import load as load
 
@@ -71,6 +72,7 @@ _HOMES = {
     "export_rules": "exports.rules",
     "export_text": "exports.text",
     "verify": "verification",
+    "to_onnx": "onnx_export",
     "ModelFileError": "storage.files",
     "load": "storage.files",
 }

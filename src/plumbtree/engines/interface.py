@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol
 
 from plumbtree_accel.arrays import Flags, Floats, Indices, Matrix
+from plumbtree_accel.replay import Descent, Lesson, Replay
 from plumbtree_accel.tree import Tree
 from plumbtree_reference.adaboost_r2 import Shape
 from plumbtree_reference.boosting import Boosting
@@ -57,6 +58,9 @@ class Training(Protocol):
     def booster(self, targets: Floats, weights: Floats, plan: Boosting, scores: Floats) -> Booster:
         """Boosting from a copy of these scores, rows by outputs."""
 
+    def replay(self, tree: Tree, lesson: Lesson, scopes: Indices) -> Replay:
+        """Follow a given tree, with `Criterion.leaf` and `grow.best_split` at each node."""
+
 
 class Predictor(Protocol):
     """Trees made ready to predict. Several threads may call it at once."""
@@ -69,6 +73,17 @@ class Predictor(Protocol):
         `start` is zero, or has a value for each output, or for each row and output.
         With `rows`, only those rows of X are predicted.
         """
+
+
+class Explainer(Protocol):
+    """A sum of scaled trees, made ready to be explained."""
+
+    @property
+    def expected(self) -> Floats:
+        """`shapley.expectation` with nothing known, for each output."""
+
+    def shap_values(self, X: Matrix, threads: int = 1) -> Floats:
+        """`shapley.shap_values`, rows by columns by outputs."""
 
 
 class Engine(Protocol):
@@ -92,6 +107,9 @@ class Engine(Protocol):
         self, trees: Sequence[Tree], scales: Sequence[float] | None = None, n_groups: int = 1
     ) -> Predictor:
         """Prepare trees. Tree t adds to group t mod `n_groups`; groups lie side by side."""
+
+    def explainer(self, trees: Sequence[Tree], scales: Sequence[float], n_groups: int) -> Explainer:
+        """Prepare trees, which add up as a predictor's do."""
 
     def apply(self, tree: Tree, X: Matrix) -> Indices:
         """`tree.leaf_of` for each row, as a node's number."""
@@ -176,6 +194,9 @@ class Engine(Protocol):
 
     def initial_scores(self, loss: Loss, targets: Floats, weights: Floats) -> Floats:
         """`Loss.initial_scores`. Every class must have some weight."""
+
+    def descent(self, loss: Loss, targets: Floats, scores: Floats, weights: Floats) -> Descent:
+        """`Loss.residual`, `hessian` and `leaf_value`, of the loss `for_round`."""
 
     def mean_loss(self, loss: Loss, targets: Floats, scores: Floats, weights: Floats) -> float:
         """`boosting.mean_loss`."""

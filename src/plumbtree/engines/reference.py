@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from plumbtree_accel.arrays import Flags, Floats, Indices, Matrix
+from plumbtree_accel.replay import Lesson, Replay
 from plumbtree_accel.tree import Tree
 from plumbtree_reference import adaboost, adaboost_r2, bagging, boosting, draws, isolation, pruning
 from plumbtree_reference import tree as nodes
@@ -16,11 +17,14 @@ from plumbtree_reference.binning import binned
 from plumbtree_reference.grow import grow_tree
 from plumbtree_reference.losses import Loss
 from plumbtree_reference.rules import Rules, Sampling
+from plumbtree_reference.shapley import expectation, shap_values
 from plumbtree_reference.table import Table, examples
 from plumbtree_reference.ties import first_best
 
 from .interface import Round
 from .linked import flattened, linked
+from .replaying import descent as descent
+from .replaying import replay
 
 
 def rows_of(X: Matrix) -> list[list[float]]:
@@ -87,6 +91,9 @@ class Training:
     ) -> Booster:
         return Booster(self.table, targets.tolist(), weights.tolist(), plan, scores.copy())
 
+    def replay(self, tree: Tree, lesson: Lesson, scopes: Indices) -> Replay:
+        return replay(self.table, tree, lesson, scopes)
+
 
 @dataclass
 class Predictor:
@@ -109,6 +116,26 @@ class Predictor:
         return totals
 
 
+@dataclass
+class Explainer:
+    roots: list[nodes.Node]
+    scales: Sequence[float]
+    n_groups: int
+
+    @property
+    def expected(self) -> Floats:
+        return self._added([expectation(root, [], ()) for root in self.roots])
+
+    def shap_values(self, X: Matrix, threads: int = 1) -> Floats:
+        rows = rows_of(X)
+        return self._added([[shap_values(root, row) for row in rows] for root in self.roots])
+
+    def _added(self, each_tree: list[Any]) -> Floats:
+        scaled = [scale * _floats(part) for part, scale in zip(each_tree, self.scales, strict=True)]
+        groups = [np.sum(scaled[k :: self.n_groups], axis=0) for k in range(self.n_groups)]
+        return np.concatenate(groups, axis=-1, dtype=np.float64)
+
+
 @contextmanager
 def training(
     X: Matrix,
@@ -129,6 +156,10 @@ def predictor(
 ) -> Predictor:
     roots = [linked(tree)[0] for tree in trees]
     return Predictor(roots, [1.0] * len(trees) if scales is None else scales, n_groups)
+
+
+def explainer(trees: Sequence[Tree], scales: Sequence[float], n_groups: int) -> Explainer:
+    return Explainer([linked(tree)[0] for tree in trees], scales, n_groups)
 
 
 def apply(tree: Tree, X: Matrix) -> Indices:
