@@ -14,3 +14,6 @@ Matrix: TypeAlias = Any
 
 A gap is NaN, and a categorical column holds the codes 0, 1, 2, … of its levels.
 """
+
+THIN = 16
+"""Sparse data stays sparse where under one cell in this many is stored."""

@@ -51,7 +51,7 @@ class Booster:
         is_plain = self._is_unweighted and bag is self._weights
         factors = bag if plan.rules.criterion == "newton" and not is_plain else None
         loss.derivatives(
-            self._targets, self._scores, factors, self._derivatives, self._workshop.crew
+            self._targets, self._scores, factors, self._derivatives, self._workshop.muster()
         )
         fit = partial(self._fit, loss, bag, is_plain, key)
         trees = list(self._workshop.each(fit, range(len(self._scores)), plan.rules))

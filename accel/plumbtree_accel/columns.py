@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Floats, Matrix
+from .arrays import THIN, Floats, Matrix
 from .kernels import coding
 
 MOST_HASHED = 2**16 - 2
@@ -25,6 +26,7 @@ class CodedColumn:
     lows: Floats | None = None
     highs: Floats | None = None
     raw: NDArray[Any] | None = None
+    entries: NDArray[np.int32] | None = None
 
 
 def code_columns(
@@ -35,15 +37,14 @@ def code_columns(
     pool: Executor | None,
 ) -> list[CodedColumn]:
     """Every column of X, on the pool's threads if there is one."""
-    is_dense = isinstance(X, np.ndarray)
-    X = X if is_dense else X.tocsc()
-    keeps_raw = is_dense and X.dtype in (np.float32, np.float64)
+    if not isinstance(X, np.ndarray):
+        return list(code_sparse(X, n_levels, max_bins, weights))
+    keeps_raw = X.dtype in (np.float32, np.float64)
     # Neighbouring columns of a row-major array share cache lines, so they are read together.
     step = min(max(X.shape[1] // 32, 1), 8)
 
     def code_from(first: int) -> Iterator[CodedColumn]:
-        block = X[:, first : first + step]
-        block = np.asfortranarray(block if is_dense else block.toarray(), np.float64)
+        block = np.asfortranarray(X[:, first : first + step], np.float64)
         for j, values in enumerate(block.T, start=first):
             if j in n_levels:
                 yield code_levels(values, n_levels[j])
@@ -52,6 +53,32 @@ def code_columns(
 
     blocks = (pool.map if pool else map)(lambda j: list(code_from(j)), range(0, X.shape[1], step))
     return [column for block in blocks for column in block]
+
+
+def code_sparse(
+    X: Matrix, n_levels: Mapping[int, int], max_bins: int | None, weights: Floats | None
+) -> Iterator[CodedColumn]:
+    """A thin column keeps only its entries, and one more value that stands for all its zeros."""
+    X, n = X.tocsc().astype(np.float64), X.shape[0]
+    X.sum_duplicates()
+    each = np.ones(n) if weights is None else weights
+    total = each.sum()
+    for j, (first, end) in enumerate(pairwise(X.indptr.tolist())):
+        rows, stored = X.indices[first:end].astype(np.int32), X.data[first:end]
+        sizes = None
+        if max_bins is not None:
+            sizes = np.append(each[rows], total - each[rows].sum())
+        # Where the zeros weigh next to nothing, the subtraction above has lost their weight.
+        is_precise = sizes is None or sizes[-1] > total / THIN
+        if len(rows) * THIN < n and j not in n_levels and is_precise:
+            yield replace(code_numbers(np.append(stored, 0), max_bins, sizes, None), entries=rows)
+            continue
+        values = np.zeros(n)
+        values[rows] = stored
+        if j in n_levels:
+            yield code_levels(values, n_levels[j])
+        else:
+            yield code_numbers(values, max_bins, weights, None)
 
 
 def width_for(n_codes: int) -> int:

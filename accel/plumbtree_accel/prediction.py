@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Floats, Indices, Matrix
+from .arrays import THIN, Floats, Indices, Matrix
 from .kernels.routing import Routes
 from .kernels.tiles import Tiles
 from .tiling import can_tile, tiled
@@ -22,10 +22,31 @@ WALKS_IN_BLOCK = 2**23
 """Between blocks, Ctrl-C is heard."""
 
 
+def is_thin(X: Matrix) -> bool:
+    """Whether a matrix is so sparse that looking cells up beats writing them all out."""
+    return not isinstance(X, np.ndarray) and X.nnz * THIN < X.shape[0] * X.shape[1]
+
+
 def as_floats(block: Matrix) -> NDArray[Any]:
-    """A block as the kernels read it. An array of doubles or floats is not copied."""
+    """A dense block as the kernels read it. An array of doubles or floats is not copied."""
     dense: NDArray[Any] = block if isinstance(block, np.ndarray) else block.toarray()
     return dense if dense.dtype in (np.float64, np.float32) else dense.astype(np.float64)
+
+
+def as_block(block: Matrix, thin: bool) -> Matrix:
+    """The same, or for a thin matrix a copy with doubles and ascending 32-bit indices."""
+    if not thin:
+        return as_floats(block)
+    block = block.astype(np.float64)
+    block.sum_duplicates()
+    block.indices, block.indptr = block.indices.astype(np.int32), block.indptr.astype(np.int32)
+    return block
+
+
+def rows_in_block(X: Matrix, thin: bool) -> int:
+    """How many rows to take at a time."""
+    cells_in_row = X.nnz // X.shape[0] + 1 if thin else X.shape[1]
+    return max(CELLS_IN_BLOCK // int(cells_in_row), 1)
 
 
 def row_major(X: Matrix) -> Matrix:
@@ -33,10 +54,10 @@ def row_major(X: Matrix) -> Matrix:
     return X if isinstance(X, np.ndarray) else X.tocsr()
 
 
-def blocks_of(X: Matrix) -> Iterator[NDArray[Any]]:
+def blocks_of(X: Matrix, thin: bool = False) -> Iterator[Matrix]:
     """All the rows, block by block."""
-    X, step = row_major(X), max(CELLS_IN_BLOCK // X.shape[1], 1)
-    return (as_floats(X[first : first + step]) for first in range(0, max(X.shape[0], 1), step))
+    X, step = row_major(X), rows_in_block(X, thin)
+    return (as_block(X[first : first + step], thin) for first in range(0, X.shape[0] or 1, step))
 
 
 class Predictor:
@@ -58,15 +79,16 @@ class Predictor:
         X, n = row_major(X), X.shape[0] if rows is None else len(rows)
         totals = np.empty((n, self._n_outputs))
         totals[:] = 0.0 if start is None else start
-        is_batch = n >= ROWS_WORTH_TILING and self._n_trees >= TREES_WORTH_TILING
+        thin = is_thin(X)
+        is_batch = not thin and n >= ROWS_WORTH_TILING and self._n_trees >= TREES_WORTH_TILING
         kernel = self._for_batches if is_batch else self._routes
         threads = max(min(threads, n * self._n_trees // WALKS_WORTH_A_THREAD), 1)
-        most = min(CELLS_IN_BLOCK // X.shape[1], WALKS_IN_BLOCK // self._n_trees)
+        most = min(rows_in_block(X, thin), WALKS_IN_BLOCK // self._n_trees)
         n_blocks = -(-n // (max(most, 1) * threads)) * threads
 
         def add(block: int) -> None:
             part = slice(n * block // n_blocks, n * (block + 1) // n_blocks)
-            kernel.add_to(totals[part], as_floats(X[part if rows is None else rows[part]]))
+            kernel.add_to(totals[part], as_block(X[part if rows is None else rows[part]], thin))
 
         if threads == 1:
             for block in range(n_blocks):
@@ -87,7 +109,7 @@ def predictor(
 def apply(tree: Tree, X: Matrix) -> Indices:
     """The node where each row ends."""
     routes = Routes([tree], [1.0], 1)
-    return np.concatenate([routes.ends(block) for block in blocks_of(X)], dtype=np.intp)
+    return np.concatenate([routes.ends(block) for block in blocks_of(X, is_thin(X))], dtype=np.intp)
 
 
 def decision_path(tree: Tree, X: Matrix) -> Any:
@@ -95,7 +117,7 @@ def decision_path(tree: Tree, X: Matrix) -> Any:
     from scipy import sparse
 
     routes = Routes([tree], [1.0], 1)
-    parts = zip(*(routes.paths(block) for block in blocks_of(X)), strict=True)
+    parts = zip(*(routes.paths(block) for block in blocks_of(X, is_thin(X))), strict=True)
     lengths, nodes, fractions = (np.concatenate(part) for part in parts)
     starts = np.concatenate([[0], np.cumsum(lengths)])
     paths = sparse.csr_matrix((fractions, nodes, starts), shape=(X.shape[0], tree.node_count))

@@ -2,7 +2,7 @@
 
 A row's value is ranked among the cuts that the trees make in its column. Tables turn that rank
 into bytes, one in each of the column's planes. A plane serves 254 thresholds, or holds a bit for
-each of 8 categorical splits. Every test then has one form: go right if (byte & mask) − first < span.
+each of 8 categorical splits. All tests have one form: go right if (byte & mask) − first < span.
 """
 
 from collections.abc import Sequence

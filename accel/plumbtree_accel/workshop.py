@@ -34,12 +34,17 @@ class Workshop:
         """The table to grow on."""
         self.table = CodedTable(columns, self.n_rows)
 
-    def shared_grower(self, rules: Rules) -> Grower:
-        """A grower that shares each large node among the threads."""
+    def muster(self) -> Crew:
+        """Put all the threads into one crew."""
         if self.pool and self.crew.size == 1:
             self.crew, self._shared = Crew(self.threads), None
             for worker in range(1, self.threads):
                 self.pool.submit(self.crew.serve, worker)
+        return self.crew
+
+    def shared_grower(self, rules: Rules) -> Grower:
+        """A grower that shares each large node among the threads."""
+        self.muster()
         if self._shared is None or self._shared.rules != rules:
             self._prepare_for(rules)
             self._shared = Grower(self.table, rules, self.crew)
@@ -48,7 +53,7 @@ class Workshop:
     def each(
         self, grow: Callable[[Grower, int], Result], indices: Sequence[int], rules: Rules
     ) -> Iterator[Result]:
-        """grow(grower, index) for each index, in order. With enough of them, each takes a thread."""
+        """grow(grower, index) for each index, in order. If they are enough, each has a thread."""
         if self.pool is None or len(indices) < self.threads:
             yield from (grow(self.shared_grower(rules), index) for index in indices)
             return

@@ -36,6 +36,7 @@ cdef struct Buckets:
 
 cdef int equip_buckets(Buckets* buckets, Arena arena, Py_ssize_t capacity) except -1
 cdef void gather(Buckets* buckets, const Column* column, const Sample* sample) noexcept nogil
+cdef void find_range(Buckets* buckets, int n, uint32_t gap) noexcept nogil
 cdef void fill(Buckets* buckets, const Sample* sample, bint all_labels_at_once) noexcept nogil
 cdef bint is_countable(const Buckets* buckets, const Sample* sample) noexcept nogil
 cdef void count_sums(Buckets* buckets, const Sample* sample, int shift) noexcept nogil

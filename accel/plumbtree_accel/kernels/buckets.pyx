@@ -32,26 +32,31 @@ cdef int equip_buckets(Buckets* buckets, Arena arena, Py_ssize_t capacity) excep
 
 
 cdef void gather(Buckets* buckets, const Column* column, const Sample* sample) noexcept nogil:
-    """Read the node's codes, and find their range."""
-    gather_codes(buckets, column, sample.rows, sample.n)
-
-
-cdef Vectorised gather_codes(
-    Buckets* buckets, const Column* column, const int32_t* rows, int n
-) noexcept nogil:
+    """Read the node's codes in a dense column, and find their range."""
     cdef uint32_t* row_codes = buckets.row_codes
+    cdef const int32_t* rows = sample.rows
     cdef const uint8_t* codes = column.codes
-    cdef uint32_t width = column.width, mask = mask_of(width), gap = column.n_codes
-    cdef uint32_t code, lowest = UINT32_MAX, highest = 0
+    cdef uint32_t width = column.width, mask = mask_of(width)
     cdef Py_ssize_t i
     if width == 1:
-        for i in range(n):
-            code = row_codes[i] = codes[rows[i]]
-            lowest, highest = min(lowest, code), max(highest, code)
+        for i in range(sample.n):
+            row_codes[i] = codes[rows[i]]
     else:
-        for i in range(n):
-            code = row_codes[i] = wide_code(codes, width, mask, rows[i])
-            lowest, highest = min(lowest, code), max(highest, code)
+        for i in range(sample.n):
+            row_codes[i] = wide_code(codes, width, mask, rows[i])
+    scan_range(buckets, sample.n, column.n_codes)
+
+
+cdef void find_range(Buckets* buckets, int n, uint32_t gap) noexcept nogil:
+    scan_range(buckets, n, gap)
+
+
+cdef Vectorised scan_range(Buckets* buckets, Py_ssize_t n, uint32_t gap) noexcept nogil:
+    cdef uint32_t* row_codes = buckets.row_codes
+    cdef uint32_t code, lowest = UINT32_MAX, highest = 0
+    cdef Py_ssize_t i
+    for i in range(n):
+        lowest, highest = min(lowest, row_codes[i]), max(highest, row_codes[i])
     buckets.has_gaps, buckets.has_values = highest == gap, lowest != gap
     if buckets.has_gaps:
         highest = 0
@@ -74,7 +79,8 @@ cdef inline void move_gaps(Buckets* buckets, int n, uint32_t code) noexcept nogi
 
 cdef bint is_countable(const Buckets* buckets, const Sample* sample) noexcept nogil:
     """Whether a bucket for each code costs less than a sort."""
-    return buckets.highest - buckets.lowest + 2 <= min(4 * <Py_ssize_t>sample.n + 8, MOST_COUNTED)
+    cdef Py_ssize_t most = min(4 * <Py_ssize_t>sample.n + 8, MOST_COUNTED)
+    return sample.fractions == NULL and buckets.highest - buckets.lowest + 2 <= most
 
 
 cdef void fill(Buckets* buckets, const Sample* sample, bint all_labels_at_once) noexcept nogil:
@@ -85,6 +91,7 @@ cdef void fill(Buckets* buckets, const Sample* sample, bint all_labels_at_once) 
         if (
             sample.criterion == GINI
             and all_labels_at_once
+            and sample.fractions == NULL
             and n_codes * width <= buckets.most_cells
             and n_codes * (width + 8) <= 24 * n
         ):

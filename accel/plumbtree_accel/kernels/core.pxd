@@ -58,6 +58,10 @@ cdef struct Column:
     const char* raw
     Py_ssize_t raw_stride
     bint raw_is_single
+    # A sparse column has codes only for these rows, and last the code of all the others.
+    const int32_t* entries
+    int n_entries
+    uint32_t zero
 
 
 # The layout of tree.NODE.
@@ -76,6 +80,10 @@ cdef struct Node:
 cdef struct Total:
     double rough
     double error
+
+
+cdef inline bint has_classes(Criterion criterion) noexcept nogil:
+    return criterion in (GINI, ENTROPY, MISCLASSIFICATION)
 
 
 cdef inline void add_to(Total* total, double term) noexcept nogil:
@@ -102,8 +110,24 @@ cdef inline uint32_t wide_code(
     return word & mask
 
 
-cdef inline uint32_t code_at(const Column* column, size_t row) noexcept nogil:
-    return wide_code(column.codes, column.width, mask_of(column.width), row)
+cdef inline Py_ssize_t place_of(
+    const int32_t* ascending, Py_ssize_t n, int32_t item
+) noexcept nogil:
+    """Where an item is in a list; n if it is not there."""
+    cdef Py_ssize_t half, at = 0, left = n
+    while left > 1:
+        half = left >> 1
+        at += half * (ascending[at + half] <= item)
+        left -= half
+    return at if n and ascending[at] == item else n
+
+
+cdef inline Py_ssize_t entry_of(const Column* column, int32_t row) noexcept nogil:
+    return row if column.entries == NULL else place_of(column.entries, column.n_entries, row)
+
+
+cdef inline uint32_t code_at(const Column* column, int32_t row) noexcept nogil:
+    return wide_code(column.codes, column.width, mask_of(column.width), entry_of(column, row))
 
 
 cdef inline double lowered(double bound, double tie) noexcept nogil:
@@ -121,7 +145,9 @@ cdef inline double soft_size(double sum, double reg_alpha) noexcept nogil:
     return max(fabs(sum) - reg_alpha, 0.0)
 
 
-cdef inline Py_ssize_t count_at_most(const double* ascending, Py_ssize_t n, double x) noexcept nogil:
+cdef inline Py_ssize_t count_at_most(
+    const double* ascending, Py_ssize_t n, double x
+) noexcept nogil:
     """How many of n ≥ 1 values are ≤ x: a bisection with no branch to mispredict."""
     cdef Py_ssize_t half, first = 0
     while n > 1:

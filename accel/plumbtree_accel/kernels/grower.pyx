@@ -193,7 +193,7 @@ cdef class Grower:
         # A second-order tree has its values set when it is grown, so its rows may not be needed.
         if self.source.criterion == NEWTON and not searched:
             return
-        cdef bint all_counted = histogram[0] != NULL and self.table.n_narrow == self.table.n_features
+        cdef bint all_counted = histogram[0] and self.table.n_narrow == self.table.n_features
         cdef bint needs_rows = self.source.criterion != NEWTON or not all_counted
         if needs_rows:
             load(sample, &self.source, value)

@@ -56,7 +56,7 @@ cdef class Loss:
         return scores.copy()
 
     def derivatives(self, targets, scores, weights, out, Crew crew):
-        """Write each output's (h, r) for each row to `out`, times the weights unless those are None."""
+        """Write each output's (h, r) for each row to `out`, times the weights if any."""
         cdef Py_ssize_t n = len(targets)
         cdef Batch batch = Batch(
             <double*>address_of(targets), <double*>address_of(scores), <Pair*>address_of(out), n, n

@@ -70,7 +70,7 @@ cdef class Rows:
         sample.fractions = self.fractions + start if self.fractions != NULL else NULL
 
     cdef int part_in_two(self, Sapling tree, int node) except -1 nogil:
-        """Give a CART node its children. Rows keep their order, which keeps reads near each other."""
+        """Give a CART node its children. Rows keep their order, so reads stay near each other."""
         cdef Node split = tree.nodes[node]
         cdef uint32_t start = tree.growth[node].start, first = tree.growth[node].cut + 1
         cdef const Column* column = self.table.columns + split.feature
@@ -140,14 +140,16 @@ cdef class Rows:
         return 0
 
     cdef int sort_by_branch(self, Sapling tree, int node) noexcept nogil:
-        """Copy a node's rows aside, branch by branch and then the gaps. Returns how many are known."""
+        """Copy a node's rows aside by branch, the gaps last. Returns how many are known."""
         cdef const Column* column = self.table.columns + tree.nodes[node].feature
         cdef uint32_t code, start = tree.growth[node].start, cut = tree.growth[node].cut
         cdef int i, n = tree.n_rows[node], n_known = 0
         for i in range(n):
             code = code_at(column, self.rows[start + i])
             n_known += code != column.n_codes
-            self.branches[i] = code if column.categorical else (code > cut) + (code == column.n_codes)
+            if not column.categorical:
+                code = (code > cut) + (code == column.n_codes)
+            self.branches[i] = code
         sort_codes(&self.sorter, self.branches, n, 0, column.n_codes if column.categorical else 2)
         for i in range(n):
             self.spare[i] = self.rows[start + self.sorter.order[i]]
@@ -165,7 +167,12 @@ cdef void part_some(void* parting, int part, int worker) noexcept nogil:
     cdef const uint8_t* codes = job.column.codes
     cdef uint32_t width = job.column.width, mask = mask_of(width)
     cdef int32_t row
-    if not job.column.categorical:
+    if job.column.entries != NULL:
+        for i in range(n):
+            row = rows[i]
+            rows[n_left] = spare[i - n_left] = row
+            n_left += code_at(job.column, row) - job.first >= job.span
+    elif not job.column.categorical:
         for i in range(n):
             row = rows[i]
             rows[n_left] = spare[i - n_left] = row

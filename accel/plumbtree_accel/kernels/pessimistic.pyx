@@ -96,7 +96,7 @@ cdef class Pruner:
         return 0
 
     cdef int take_test(self, int node, int model) except -1 nogil:
-        """Part a node's rows by the model's test, among new children. The rows stay, below theirs."""
+        """Part a node's rows by the model's test, among new children. Its own rows stay."""
         cdef Node old = self.tree.nodes[model]
         cdef Histogram* none = NULL
         cdef int i, child, twin = old.n_children - 1

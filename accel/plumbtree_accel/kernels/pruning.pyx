@@ -22,7 +22,8 @@ cdef inline Subtree subtree_at(Sapling tree, const Subtree* subtrees, int node) 
     cdef Subtree total = Subtree(0, 0)
     cdef int child, first = tree.nodes[node].first_child
     for child in range(first, first + tree.nodes[node].n_children):
-        total = Subtree(total.loss + subtrees[child].loss, total.n_leaves + subtrees[child].n_leaves)
+        total.loss += subtrees[child].loss
+        total.n_leaves += subtrees[child].n_leaves
     return total if total.n_leaves else Subtree(cost_of(tree, node), 1)
 
 
@@ -38,10 +39,11 @@ def prune_by_cost_complexity(Sapling tree, double ccp_alpha):
     """Leave the smallest subtree that minimises C_α."""
     cdef Arena arena = Arena()
     cdef Subtree* subtrees = <Subtree*>arena.take(tree.n_nodes, sizeof(Subtree))
+    cdef double alpha = ccp_alpha * tree.weights[0]
     cdef int node
     for node in range(tree.n_nodes - 1, -1, -1):
         subtrees[node] = subtree_at(tree, subtrees, node)
-        if tree.nodes[node].n_children and is_weak(tree, subtrees, node, ccp_alpha * tree.weights[0]):
+        if tree.nodes[node].n_children and is_weak(tree, subtrees, node, alpha):
             tree.nodes[node].n_children = 0
             subtrees[node] = subtree_at(tree, subtrees, node)
 
@@ -106,7 +108,7 @@ def prune_where(Sapling tree, flags):
 
 
 def post_prune(Sapling tree, errors_as_leaves, stranded_errors):
-    """From the bottom up, make a leaf wherever that has less error. `stranded_errors` is used up."""
+    """From the bottom up, make a leaf where that has less error. `stranded_errors` is used up."""
     cdef const double* as_leaf = <double*>address_of(errors_as_leaves)
     cdef double* errors = <double*>address_of(stranded_errors)
     cdef Node* node

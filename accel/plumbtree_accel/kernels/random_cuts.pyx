@@ -9,7 +9,7 @@ from .buckets cimport Buckets, fill
 from .core cimport LEFT, RIGHT, Column, count_at_most
 from .draws cimport derive, uniform
 from .sample cimport Sample
-from .search cimport Offer, Workspace, pick
+from .search cimport Level, Offer, Workspace, pick
 from .vectors cimport Vectorised
 
 cdef int CUT = Purpose.CUT
@@ -72,7 +72,7 @@ cdef void draw_subset(
     fill(buckets, sample, True)
     for i in range(buckets.n_present):
         if i == 0 or buckets.codes[i] != buckets.codes[i - 1]:
-            work.levels[n].code, work.levels[n].key = buckets.codes[i], uniform(key, buckets.codes[i])
+            work.levels[n] = Level(uniform(key, buckets.codes[i]), buckets.codes[i], 0, 0)
             lowest, highest = min(lowest, work.levels[n].key), max(highest, work.levels[n].key)
             n += 1
     cdef double threshold = between(lowest, highest, u) if n > 1 else INFINITY

@@ -120,7 +120,7 @@ cdef int follow_largest_part(const Route* tree, Cells cells, Py_ssize_t row) noe
 
 
 cdef class Routes:
-    """Trees to send rows down. X is a two-dimensional array of doubles or floats."""
+    """Trees to send rows down. X is a block from `prediction.as_block`."""
 
     cdef Arena arena
     cdef list trees
@@ -147,7 +147,7 @@ cdef class Routes:
         cdef double* out = <double*>address_of(totals)
         cdef Py_ssize_t t, end, first = 0, n = X.shape[0]
         # Each tree takes a block of rows in turn, so that both it and they stay in the cache.
-        cdef Py_ssize_t block = max(BLOCK_BYTES // (X.shape[1] * X.itemsize), ABREAST)
+        cdef Py_ssize_t block = max(BLOCK_BYTES // (X.shape[1] * X.dtype.itemsize), ABREAST)
         cdef Arena arena = Arena()
         cdef Arrival* path = <Arrival*>arena.take(self.most_nodes, sizeof(Arrival))
         with nogil:
@@ -217,7 +217,8 @@ cdef class Routes:
         with nogil:
             for row in range(n):
                 lengths[row] = trace(self.routes, cells, row, path)
-        all_nodes, all_fractions = np.empty(all_lengths.sum(), np.int32), np.empty(all_lengths.sum())
+        all_nodes = np.empty(all_lengths.sum(), np.int32)
+        all_fractions = np.empty(len(all_nodes))
         cdef int32_t* nodes = <int32_t*>address_of(all_nodes)
         cdef double* fractions = <double*>address_of(all_fractions)
         with nogil:

@@ -20,7 +20,7 @@ cdef struct Source:
 
 cdef struct Sample:
     int32_t* rows
-    double* fractions  # NULL where rows are never spread
+    double* fractions  # how many rows each counts for; NULL for one each
     int n
 
     # How the node is swept. Gini on two classes is twice the squared error of an indicator.

@@ -4,6 +4,7 @@ from .buckets cimport Buckets
 from .core cimport Bucket, Column
 from .memory cimport Arena
 from .sample cimport Sample
+from .sparse cimport Thinned
 from .sweep cimport Sweep
 
 
@@ -48,6 +49,7 @@ cdef struct Level:
 cdef struct Workspace:
     Buckets buckets
     Sweep sweep
+    Thinned thinned
     # A copy of the buckets, while they are refined or put in another order.
     Bucket* spare_sums
     uint32_t* spare_codes

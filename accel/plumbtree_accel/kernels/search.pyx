@@ -86,7 +86,7 @@ cdef void offer_from_rows(
 ) noexcept nogil:
     """From codes that are gathered. `roughly` allows an offer that has only a `bound`."""
     cdef bint has_bound = sample.criterion == SQUARED_ERROR or sample.criterion == NEWTON
-    if not has_bound or sample.n <= FEW or is_countable(&work.buckets, sample):
+    if not has_bound or sample.fractions or sample.n <= FEW or is_countable(&work.buckets, sample):
         fill(&work.buckets, sample, True)
         offer_threshold(work, sample, rival, offer)
     else:

@@ -6,6 +6,7 @@ from .memory cimport Arena
 from .quinlan cimport Quinlan
 from .sample cimport Sample
 from .search cimport Limits, Offer, Workspace
+from .sparse cimport Census
 from .table cimport CodedTable
 
 
@@ -36,6 +37,7 @@ cdef class Splitter:
     cdef const Bucket* histogram
     cdef double centre
     cdef uint64_t key
+    cdef Census census
     cdef int n_parts
     cdef int32_t* unsure
     cdef double rival

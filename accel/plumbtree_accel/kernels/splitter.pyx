@@ -18,6 +18,7 @@ from .search cimport (
     Limits, Offer, Workspace, begin_offer, equip_workspace, offer_from_rows, offer_threshold,
     promising_floor,
 )
+from .sparse cimport equip_census, equip_thinned, gather_sparse, take_census
 from .subsets cimport offer_subset
 from .table cimport CodedTable
 
@@ -33,6 +34,7 @@ cdef enum:
 cdef class Splitter:
     def __cinit__(self, CodedTable table, rules, Crew crew):
         cdef Arena arena = Arena()
+        cdef Workspace* work
         cdef int feature, n = table.n_features
         self.table, self.crew, self.arena = table, crew, arena
         self.at_random, self.max_features = rules.splitter == "random", rules.max_features or n
@@ -54,8 +56,12 @@ cdef class Splitter:
 
         self.workspaces = <Workspace**>arena.take(crew.size, sizeof(Workspace*))
         for worker in range(crew.size):
-            self.workspaces[worker] = <Workspace*>arena.take(1, sizeof(Workspace))
-            equip_workspace(self.workspaces[worker], arena, table.n_rows, rules.n_classes)
+            work = self.workspaces[worker] = <Workspace*>arena.take(1, sizeof(Workspace))
+            equip_workspace(work, arena, table.n_rows, rules.n_classes)
+            if table.has_sparse:
+                equip_thinned(&work.thinned, arena, table.n_rows, rules.n_classes)
+        if table.has_sparse:
+            equip_census(&self.census, arena, table.n_rows, rules.n_classes)
         self.features = <int32_t*>arena.take(n, sizeof(int32_t))
         self.swaps = <int32_t*>arena.take(n, sizeof(int32_t))
         self.unsure = <int32_t*>arena.take(n, sizeof(int32_t))
@@ -83,6 +89,8 @@ cdef class Splitter:
         cdef int i, feature, n_drawn = self.n_wanted
         cdef bint shuffles = n_drawn < self.n_features
         self.sample, self.histogram, self.centre, self.key = sample, histogram, centre, key
+        if self.table.has_sparse:
+            take_census(&self.census, sample)
         if shuffles:
             for i in range(n_drawn):
                 self.draw(i)
@@ -106,7 +114,7 @@ cdef class Splitter:
         return feature
 
     cdef int draw(self, int place) noexcept nogil:
-        """One step of the shuffle. The swaps are undone later, so a node pays only for its draws."""
+        """One step of the shuffle. Swaps are undone later, so a node pays only for its draws."""
         cdef uint64_t key = derive(self.key, FEATURES, 0)
         self.swaps[place] = place + below(key, place, self.n_features - place)
         swap(self.features, place, self.swaps[place])
@@ -159,20 +167,24 @@ cdef class Splitter:
         cdef Span* constant = self.constant + feature
         cdef int first_bucket = self.table.first_bucket[feature]
         cdef bint is_counted = self.histogram != NULL and first_bucket >= 0
+        cdef const Bucket* counted
         begin_offer(work, &self.limits, offer)
         if constant.first <= sample.rows and sample.rows + sample.n <= constant.end:
             return -INFINITY
 
         if is_counted:
-            read_histogram(&work.buckets, self.histogram + first_bucket, column.n_codes, self.centre)
+            counted = self.histogram + first_bucket
+            read_histogram(&work.buckets, counted, column.n_codes, self.centre)
+        elif column.entries != NULL:
+            sample = gather_sparse(&work.buckets, &work.thinned, column, sample, &self.census)
         else:
             gather(&work.buckets, column, sample)
         if not work.buckets.has_values or (
             work.buckets.lowest == work.buckets.highest and not work.buckets.has_gaps
         ):
             # CART's descendants keep within their ancestor's rows, and need not look again.
-            if sample.fractions == NULL:
-                constant[0] = Span(sample.rows, sample.rows + sample.n)
+            if self.quinlan.algorithm == CART:
+                constant[0] = Span(self.sample.rows, self.sample.rows + self.sample.n)
         elif self.quinlan.algorithm != CART:
             offer_test(work, sample, column, &self.quinlan, offer)
         elif self.at_random:

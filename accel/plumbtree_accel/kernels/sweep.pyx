@@ -23,7 +23,8 @@ cdef int equip_sweep(Sweep* sweep, Arena arena, Py_ssize_t capacity, int n_class
     cdef double* at = <double*>arena.take(9 * apart, sizeof(double))
     sweep.left = Side(at, at + apart, at + 2 * apart)
     sweep.right = Side(at + 3 * apart, at + 4 * apart, at + 5 * apart)
-    sweep.left_count, sweep.gains[0], sweep.gains[1] = at + 6 * apart, at + 7 * apart, at + 8 * apart
+    sweep.left_count = at + 6 * apart
+    sweep.gains[0], sweep.gains[1] = at + 7 * apart, at + 8 * apart
     sweep.label_sizes = <double*>arena.take(n_classes + 4, sizeof(double))
     sweep.label_terms = <double*>arena.take(n_classes, sizeof(double))
     sweep.fenwick = <Pair*>arena.take(capacity + 1, sizeof(Pair))
@@ -178,9 +179,9 @@ cdef inline double with_bucket(
     Sweep* sweep, const Buckets* buckets, const Sample* sample, Py_ssize_t i, double term
 ) noexcept nogil:
     """A side's term once bucket i has joined it. Label 0 takes no part: its buckets' sums are 0."""
-    cdef int label = buckets.labels[i]
-    if buckets.width:
-        return sum_of_squares(sweep.label_sizes, buckets.sizes + label * buckets.width, buckets.width)
+    cdef int label = buckets.labels[i], width = buckets.width
+    if width:
+        return sum_of_squares(sweep.label_sizes, buckets.sizes + label * width, width)
     if sample.criterion == ABSOLUTE_ERROR:
         return absolute_error(sweep.fenwick, sample, label, buckets.sums + i)
     cdef double old = sweep.label_sizes[label], size = old + buckets.sums[i].sum

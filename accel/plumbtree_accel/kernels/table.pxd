@@ -10,6 +10,7 @@ cdef class CodedTable:
     cdef Column* columns
     cdef readonly int n_rows
     cdef readonly int n_features
+    cdef bint has_sparse
 
     # Narrow columns have one-byte codes, and a run of buckets each in a node's histogram.
     cdef int n_narrow

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, uint8_t
 
-from .core cimport Column
+from .core cimport Column, code_at
 from .memory cimport Arena, address_of
 
 cdef enum:
@@ -27,9 +27,16 @@ cdef class CodedTable:
                 raw=<char*>address_of(column.raw),
                 raw_stride=0 if column.raw is None else column.raw.strides[0],
                 raw_is_single=column.raw is not None and column.raw.itemsize == 4,
+                entries=<int32_t*>address_of(column.entries),
+                n_entries=0 if column.entries is None else len(column.entries),
+                zero=0,
             )
-            self.first_bucket[feature] = self.n_buckets if column.width == 1 else -1
-            if column.width == 1:
+            self.first_bucket[feature] = -1
+            if column.entries is not None:
+                self.has_sparse = True
+                self.columns[feature].zero = code_at(self.columns + feature, -1)
+            elif column.width == 1:
+                self.first_bucket[feature] = self.n_buckets
                 self.narrow[self.n_narrow] = feature
                 self.n_narrow += 1
                 self.n_buckets += column.n_codes + 1

@@ -53,7 +53,11 @@ cdef class Tiles:
         self.programs = <Program*>self.arena.take(len(programs), sizeof(Program))
         for j, (column, cuts, tables) in enumerate(features):
             self.features[j] = Feature(
-                column, <double*>address_of(cuts), len(cuts), <uint8_t*>address_of(tables), len(tables)
+                column=column,
+                cuts=<double*>address_of(cuts),
+                n_cuts=len(cuts),
+                tables=<uint8_t*>address_of(tables),
+                n_planes=len(tables),
             )
             self.n_planes += len(tables)
         for t, (tests, answers) in enumerate(programs):

@@ -1,0 +1,119 @@
+"""Gathers a sparse column in time that follows its stored entries, not the node's rows.
+
+The rows without an entry are lumped into one for each label. The search is then the usual one.
+"""
+
+from libc.stdint cimport int32_t, uint32_t
+from libc.string cimport memset
+
+from .buckets cimport Buckets, find_range
+from .core cimport (
+    ABSOLUTE_ERROR, Bucket, Column, Pair, code_at, entry_of, has_classes, mask_of, wide_code,
+)
+from .memory cimport Arena
+from .sample cimport Sample
+
+# A lump is a total less the entries, which leaves it too few digits if it is lighter than this.
+cdef double LEAST_SHARE = 1e-4
+
+cdef enum:
+    STEPS_IN_BISECTION = 16
+
+
+cdef int equip_census(Census* census, Arena arena, Py_ssize_t n_rows, int n_classes) except -1:
+    census.positions = <uint32_t*>arena.zeros(n_rows, sizeof(uint32_t))
+    census.totals = <Bucket*>arena.take(n_classes, sizeof(Bucket))
+    return 0
+
+
+cdef int equip_thinned(Thinned* thinned, Arena arena, Py_ssize_t n_rows, int n_classes) except -1:
+    thinned.own.pairs = <Pair*>arena.take(n_rows, sizeof(Pair))
+    thinned.own.labels = <int32_t*>arena.take(n_rows, sizeof(int32_t))
+    thinned.own.fractions = <double*>arena.take(n_rows, sizeof(double))
+    thinned.positions = <int32_t*>arena.take(n_rows + 1, sizeof(int32_t))
+    thinned.zeros = <Bucket*>arena.take(n_classes, sizeof(Bucket))
+    return 0
+
+
+cdef inline void tally(Bucket* total, Pair pair, double sign) noexcept nogil:
+    total.weight += sign * pair.weight
+    total.sum += sign * pair.sum
+    total.count += sign
+
+
+cdef void take_census(Census* census, const Sample* sample) noexcept nogil:
+    cdef int i
+    census.n_labels = sample.n_labels if has_classes(sample.criterion) else 1
+    memset(census.totals, 0, census.n_labels * sizeof(Bucket))
+    for i in range(sample.n):
+        census.positions[sample.rows[i]] = i
+        tally(census.totals + (sample.labels[i] if census.n_labels > 1 else 0), sample.pairs[i], 1)
+
+
+cdef const Sample* gather_sparse(
+    Buckets* buckets, Thinned* thinned, const Column* column, const Sample* sample,
+    const Census* census,
+) noexcept nogil:
+    """Gather codes, and return the sample that they belong to: a thinned one, where possible."""
+    cdef int i
+    if sample.fractions == NULL and sample.criterion != ABSOLUTE_ERROR:
+        i = find_entries(buckets.row_codes, thinned.positions, column, sample, census)
+        if i == 0:
+            buckets.has_values = False
+            return sample
+        if thin(buckets.row_codes, thinned, i, column.zero, sample, census):
+            find_range(buckets, thinned.sample.n, column.n_codes)
+            return &thinned.sample
+    for i in range(sample.n):
+        buckets.row_codes[i] = code_at(column, sample.rows[i])
+    find_range(buckets, sample.n, column.n_codes)
+    return sample
+
+
+cdef int find_entries(
+    uint32_t* codes, int32_t* positions, const Column* column, const Sample* sample,
+    const Census* census,
+) noexcept nogil:
+    """The codes and positions of the node's rows that have an entry. Returns how many."""
+    cdef uint32_t position, mask = mask_of(column.width)
+    cdef int i, entry, n = 0
+    if <Py_ssize_t>sample.n * STEPS_IN_BISECTION < column.n_entries:
+        for i in range(sample.n):
+            entry = entry_of(column, sample.rows[i])
+            codes[n], positions[n] = wide_code(column.codes, column.width, mask, entry), i
+            n += entry < column.n_entries
+        return n
+    for entry in range(column.n_entries):
+        # A position may be left over from another node, so it is checked.
+        position = census.positions[column.entries[entry]]
+        if position < <uint32_t>sample.n and sample.rows[position] == column.entries[entry]:
+            codes[n], positions[n] = wide_code(column.codes, column.width, mask, entry), position
+            n += 1
+    return n
+
+
+cdef bint thin(
+    uint32_t* codes, Thinned* thinned, int n, uint32_t zero, const Sample* sample,
+    const Census* census,
+) noexcept nogil:
+    """Make a sample of the n rows found and the lumps. False if a lump would be imprecise."""
+    cdef Sample* own = &thinned.own
+    cdef Bucket* zeros = thinned.zeros
+    cdef int i, label
+    for label in range(census.n_labels):
+        zeros[label] = census.totals[label]
+    for i in range(n):
+        label = sample.labels[thinned.positions[i]] if census.n_labels > 1 else 0
+        own.pairs[i], own.labels[i], own.fractions[i] = sample.pairs[thinned.positions[i]], label, 1
+        tally(zeros + label, own.pairs[i], -1)
+    for label in range(census.n_labels):
+        if zeros[label].count:
+            if zeros[label].weight < LEAST_SHARE * census.totals[label].weight:
+                return False
+            own.pairs[n] = Pair(zeros[label].weight, zeros[label].sum)
+            codes[n], own.labels[n], own.fractions[n] = zero, label, zeros[label].count
+            n += 1
+    thinned.sample = sample[0]
+    thinned.sample.n, thinned.sample.fractions = n, own.fractions
+    thinned.sample.pairs, thinned.sample.labels = own.pairs, own.labels
+    return True
