@@ -109,7 +109,7 @@ def sanitize(session: nox.Session) -> None:
     checked = {
         "LD_PRELOAD": " ".join(libraries),
         "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
-        "UBSAN_OPTIONS": "print_stacktrace=1",
+        "UBSAN_OPTIONS": "print_stacktrace=1:halt_on_error=1",
         "PYTHONMALLOC": "malloc",
     }
     # A sanitizer reports on the process's own standard error, and then ends the process.

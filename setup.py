@@ -33,7 +33,7 @@ DIRECTIVES = {
 # `nox -s sanitize` asks for kernels that stop at the first bad access or undefined operation.
 SANITIZERS = []
 if os.environ.get("PLUMBTREE_SANITIZE"):
-    SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    SANITIZERS = ["-fsanitize=address,undefined"]
     # Python's own flags make signed overflow wrap, which would hide it.
     FLAGS += [*SANITIZERS, "-O1", "-g1", "-fno-omit-frame-pointer", "-fno-wrapv"]
     DIRECTIVES |= {"boundscheck": True, "initializedcheck": True}
