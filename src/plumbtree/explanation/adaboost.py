@@ -19,7 +19,7 @@ from .nodes import growth
 from .notation import Math, added, exact, number, result
 from .replay import Fit, Growing, WrongDataError, agree, cut_note, figure
 
-R2_LOSSES = {"linear": "e_i", "square": "{e_i}^2", "exponential": "1 − exp(−e_i)"}
+R2_LOSSES = {"linear": "e_i", "square": "e_i^2", "exponential": "1 − exp(−e_i)"}
 
 
 def chapters(fit: Fit) -> Iterator[Block]:
@@ -39,7 +39,7 @@ def chapters(fit: Fit) -> Iterator[Block]:
             bag = fit.engine.draw_rows(weights, plan.sampling, key) if plan.sampling else bag
             growing = Growing(fit, plan, record.trees[t], data.targets, bag, key, features)
             growing.check(f"the tree of round {t + 1}")
-            yield figure(model, record.trees[t], plan)
+            yield figure(fit, record.trees[t], plan)
             yield from growth(growing, 3)
             yield Heading(3, "Its vote, and the next weights")
         outputs = member_predictor(fit.engine, record, t).total(data.X)
@@ -75,22 +75,19 @@ def _method(fit: Fit) -> Iterator[Block]:
         yield Paragraph(
             "The weights are the chances of a bootstrap, on which the learner is fitted."
         )
+        miss = r"\frac{|y_i − h_t(x_i)|}{max_j |y_j − h_t(x_j)|}"
+        yield formula(f"e_i = {miss},  L_i = {R2_LOSSES[model.loss]}")
         yield formula(
-            rf"e_i = \frac{{|y_i − h_t(x_i)|}}{{max_j |y_j − h_t(x_j)|}},  L_i = {R2_LOSSES[model.loss]}"
-        )
-        yield formula(
-            rf"ε_t = Σ_i w_i L_i,  {vote},  w_i′ = \frac{{w_i exp(−2α_t(1 − L_i))}}{{Z_t}}"
+            rf"ε_t = Σ_i w_i L_i,  {vote},  w_i^{{new}} = \frac{{w_i exp(−2α_t(1 − L_i))}}{{Z_t}}"
         )
     elif model.algorithm == "SAMME.R":
         yield Paragraph("In SAMME.R a learner votes for each class by its probability.")
-        yield formula(
-            r"h_k = \frac{1}{2}(ln p_k − \frac{1}{K} Σ_j ln p_j),  w_i′ = \frac{w_i exp(−2ν h_y)}{Z_t}"
-        )
+        vote = r"h_k = \frac{1}{2}(ln p_k − \frac{1}{K} Σ_j ln p_j)"
+        yield formula(vote + r",  w_i^{new} = \frac{w_i exp(−2ν h_y)}{Z_t}")
     else:
         vote += r" + \frac{ν}{2} ln(K − 1)" * (n_classes > 2)
-        yield formula(
-            rf"ε_t = Σ_i w_i I(h_t(x_i) ≠ y_i),  {vote},  w_i′ = \frac{{w_i exp(±α_t)}}{{Z_t}}"
-        )
+        yield formula(f"ε_t = Σ_i w_i I(h_t(x_i) ≠ y_i),  {vote}")
+        yield formula(r"w_i^{new} = \frac{w_i exp(±α_t)}{Z_t}")
         yield Paragraph("The sign is plus for a row that the learner got wrong.")
 
 
@@ -108,18 +105,18 @@ def _round(fit: Fit, outputs: Floats, weights: Floats) -> Round:
 def _worked(fit: Fit, t: int, outputs: Floats, weights: Floats, step: Round) -> Iterator[Block]:
     model, data, (error, alpha, normaliser, after) = fit.model, fit.data, step
     index, is_real = f"_{{{t + 1}}}", getattr(model, "algorithm", "") == "SAMME.R"
-    marks: list[Cell]
+    marks: dict[int, Cell]
     if data.classes is None:
         answers = outputs[:, 0]
         losses = relative_losses((data.targets - answers).tolist(), model.loss)
         terms = [f"{exact(weights[i])}·{number(losses[i])}" for i in range(data.n_rows)[:6]]
         terms[4:] = ["…"] if data.n_rows > 6 else terms[4:]
-        marks = [losses[i] for i in fit.listed]
+        marks = {i: losses[i] for i in fit.listed}
     else:
         answers = fit.engine.winners(outputs).astype(np.float64)
         missed = weights[answers != data.targets]
         terms = list(map(exact, missed if len(missed) <= 7 else [*missed[:6], missed[-1]]))
-        marks = ["wrong" * bool(answers[i] != data.targets[i]) for i in fit.listed]
+        marks = {i: "wrong" * bool(answers[i] != data.targets[i]) for i in fit.listed}
     yield formula(f"ε{index} = " + f"{added(terms)} = " * (len(terms) > 1) + result(error))
     if alpha == inf:
         yield Paragraph("This learner is perfect, so it decides alone and boosting ends.")

@@ -1,7 +1,7 @@
 """Boosting, round by round: F_0, the residuals, and each leaf's value."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -147,11 +147,20 @@ def _beginning(fit: Fit) -> Iterator[Block]:
         yield formula(f"F_0 = {LOSSES[type(model._loss)][1]} = {values}")
 
 
+def _before_gamma(fit: Fit, step: Step) -> Tree | None:
+    boosting = step.plan.boosting
+    if boosting is None or not (rules := boosting.rules).penalty.gamma:
+        return None
+    boosting = replace(boosting, rules=replace(rules, penalty=replace(rules.penalty, gamma=0.0)))
+    booster = fit.training.booster(fit.data.targets, fit.data.weights, boosting, step.before)
+    return booster.round(step.index)[step.k]
+
+
 def _tree(fit: Fit, step: Step) -> Iterator[Block]:
     data, plan, k = fit.data, step.plan, step.k
     assert plan.boosting
     is_whole = step.before.size <= MOST_RESIDUALS
-    part = slice(None if is_whole else MOST_ROWS)
+    part = np.arange(data.n_rows) if is_whole else np.array(fit.listed)
     loss = plan.boosting.loss
     if isinstance(loss, losses.Huber):
         loss = loss.for_round(data.targets.tolist(), step.before.tolist(), step.bag.tolist())
@@ -162,8 +171,8 @@ def _tree(fit: Fit, step: Step) -> Iterator[Block]:
 
     old, new = Math(f"F_{{{step.index}}}"), Math(f"F_{{{step.index + 1}}}")
     rows: list[list[Cell]] = [
-        [*fit.row_cells(i), step.before[i, k], residuals[i], hessians[i], ends[i], step.after[i, k]]
-        for i in fit.listed
+        [*fit.row_cells(i), step.before[i, k], residuals[j], hessians[j], ends[i], step.after[i, k]]
+        for i, j in zip(fit.listed, np.searchsorted(part, fit.listed), strict=True)
     ]
     header: list[Inline] = ["row", Math("y"), old, Math("r"), Math("h"), "leaf", new]
     if (hessians == 1).all():
@@ -171,10 +180,13 @@ def _tree(fit: Fit, step: Step) -> Iterator[Block]:
         rows = [row[:4] + row[5:] for row in rows]
     if not step.bag.all():
         header.append("")
-        rows = [[*row, "" if step.bag[i] else "not drawn"] for i, row in enumerate(rows)]
+        rows = [
+            [*row, "" if step.bag[i] else "not drawn"]
+            for i, row in zip(fit.listed, rows, strict=True)
+        ]
     yield Table(header, rows)
     yield from fit.rows_cut()
-    yield figure(fit.model, step.tree, plan)
+    yield figure(fit, step.tree, plan)
     if not is_whole:
         yield Note(f"With over {MOST_RESIDUALS:,} residuals, splits and leaves are not worked out.")
         return
@@ -182,8 +194,9 @@ def _tree(fit: Fit, step: Step) -> Iterator[Block]:
     features = fit.engine.draw_features(
         data.schema.n_features, plan.boosting.sampling, key
     ).tolist()
-    scale = hessians if plan.boosting.rules.criterion == "newton" else 1.0
-    growing = Growing(fit, plan, step.tree, residuals / scale, step.bag * scale, key, features)
+    h = hessians if plan.boosting.rules.criterion == "newton" else np.ones(data.n_rows)
+    targets, grown = residuals / h, _before_gamma(fit, step)
+    growing = Growing(fit, plan, step.tree, targets, step.bag * h, key, features, h, grown)
     yield from growth(growing, 3)
 
     yield Heading(3, "The leaves")

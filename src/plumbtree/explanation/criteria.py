@@ -2,11 +2,10 @@
 
 from plumbtree_reference.newton import soft_threshold
 from plumbtree_reference.rules import Rules
-from plumbtree_reference.ties import TIE
 from plumbtree_reference.tree import Node
 
 from .document import Block, Cell, Inline, Paragraph, formula
-from .notation import Math, added, exact, factor, number, over, result
+from .notation import Math, added, denoised, exact, factor, number, over, result
 from .survey import Offer
 
 IMPURITIES = {
@@ -80,7 +79,10 @@ def _second_order(rules: Rules) -> list[Block]:
     if penalty.category_smoothing:
         words += [". A split on a category adds ", Math(number(penalty.category_smoothing))]
         words += [" to its children's ", Math("λ")]
-    gain = r"\frac{{G_L}^2}{H_L + λ} + \frac{{G_R}^2}{H_R + λ} − \frac{G^2}{H + λ}"
+    if penalty.category_penalty and rules.categorical_split == "subset":
+        words += [f". A subset of levels is charged {penalty.category_penalty:g} times the gain "]
+        words += ["that noise alone would bring"]
+    gain = r"\frac{G_L^2}{H_L + λ} + \frac{G_R^2}{H_R + λ} − \frac{G^2}{H + λ}"
     return [Paragraph(*words, "."), formula(f"Gain = {gain}")]
 
 
@@ -92,7 +94,7 @@ def impurity_worked(rules: Rules, node: Node) -> list[Block]:
         return [formula(f"c = {number(node.value[0])},  C(D) = {number(node.cost)}")]
     shares = [over(p * node.weight, node.weight) for p in node.value if p > 0]
     worked = {
-        "gini": "1 − " + added([f"({p})^2" for p in shares]).replace(" + ", " − "),
+        "gini": "1 − " + added([f"{{({p})}}^2" for p in shares]).replace(" + ", " − "),
         "entropy": "−" + added([f"{p} log_2 {p}" for p in shares]).replace(" + ", " − "),
         "misclassification": f"1 − {over(max(node.value) * node.weight, node.weight)}",
     }[rules.criterion]
@@ -119,18 +121,19 @@ def score(rules: Rules, offer: Offer, weight: float) -> float:
 def worked(rules: Rules, offer: Offer, weight: float) -> list[Cell]:
     """An offer's figures, at a node of this weight."""
     whole, parts = offer.whole, offer.parts
-    # A gain of nothing comes out as a trace of rounding.
-    gain = offer.gain if abs(offer.gain) > TIE * abs(whole.cost) else 0.0
+    gain = denoised(offer.gain, whole.cost)
     if rules.criterion == "newton":
         penalty = rules.penalty
         ridge = penalty.reg_lambda + penalty.category_smoothing * bool(offer.split.levels)
+        gradients = [denoised(g, max(map(abs, offer.gradients))) for g in offer.gradients]
         own, left, right = (
             rf"\frac{{{shrunk(g, rules)}^2}}{{{number(node.weight)} + {number(extra)}}}"
             for g, node, extra in zip(
-                offer.gradients, [whole, *parts], [penalty.reg_lambda, ridge, ridge], strict=True
+                gradients, [whole, *parts], [penalty.reg_lambda, ridge, ridge], strict=True
             )
         )
-        return [Math(f"{left} + {right} − {own}"), gain]
+        charge = denoised(offer.charge, offer.gain)
+        return [Math(f"{left} + {right} − {own}" + f" − {number(charge)}" * (charge > 0)), gain]
     after = sum(part.cost for part in parts)
     if rules.criterion in COSTS:
         answers = Math(", ".join(number(part.value[0]) for part in parts))
@@ -141,14 +144,21 @@ def worked(rules: Rules, offer: Offer, weight: float) -> list[Cell]:
         Math(f"{added(terms, 4)} = {result(after / whole.weight)}"),
         gain / weight,
     ]
-    has_gaps = weight - whole.weight > TIE * weight
-    if has_gaps or offer.charge:
-        fall = f"{number(whole.impurity)} − {number(after / whole.weight)}"
-        fall = f"{over(whole.weight, weight)}·({fall})" if has_gaps else fall
-        charge = f" − {number(offer.charge / weight)}" if offer.charge else ""
-        cells[-1] = Math(f"{fall}{charge} = {number(gain / weight)}")
     ratio = score(rules, offer, weight) if gain else 0.0
     return [*cells, offer.intrinsic_value, ratio] if by_ratio(rules) else cells
+
+
+def adjusted(rules: Rules, offer: Offer, weight: float) -> Math | None:
+    """An ID3 or C4.5 gain that is scaled down for gaps, or charged for its threshold."""
+    whole = offer.whole
+    has_gaps = denoised(weight - whole.weight, weight) > 0
+    if rules.algorithm == "cart" or not (has_gaps or offer.charge):
+        return None
+    after = sum(part.cost for part in offer.parts) / whole.weight
+    fall = f"{number(whole.impurity)} − {number(after)}"
+    fall = f"{over(whole.weight, weight)}·({fall})" if has_gaps else fall
+    charge = f" − {number(offer.charge / weight)}" if offer.charge else ""
+    return Math(f"{fall}{charge} = {number(denoised(offer.gain, whole.cost) / weight)}")
 
 
 def shrunk(gradient: float, rules: Rules) -> str:

@@ -57,6 +57,7 @@ def explain(
     row: int | None = None,
     max_depth: int | None = None,
     max_rounds: int | None = None,
+    exact: bool = False,
     X_val: Any = None,
     y_val: Any = None,
     sample_weight_val: Any = None,
@@ -65,13 +66,14 @@ def explain(
 
     Pass the data that `fit` was given; other data raise a ValueError. `max_depth` levels of splits
     are worked out (by default 4 in a tree, 1 in an ensemble's trees), in the first `max_rounds`
-    rounds or members (by default 3).
+    rounds or members (by default 3). `exact` prints thresholds in full.
 
     With `row`, explain instead the prediction for the row at that position of any table X.
 
     >>> from plumbtree import DecisionTreeClassifier
     >>> X, y = [[1], [2], [4]], ["a", "a", "b"]
-    >>> "Gini(D) = 1 − (2/3)² − (1/3)² = 4/9" in str(explain(DecisionTreeClassifier().fit(X, y), X, y))
+    >>> tree = DecisionTreeClassifier().fit(X, y)
+    >>> "Gini(D) = 1 − (2/3)² − (1/3)² = 4/9" in str(explain(tree, X, y))
     True
     """
     if not isinstance(model, Estimator):
@@ -85,7 +87,7 @@ def explain(
         matrix = model._encode(X)
         if row >= matrix.shape[0]:
             raise ValueError(f"row={row} is past the end: X has {counted(matrix.shape[0], 'row')}.")
-        story = rows.chapters(model, matrix[row : row + 1], max_rounds or ROUNDS)
+        story = rows.chapters(model, matrix[row : row + 1], max_rounds or ROUNDS, exact)
         return Explanation([Heading(1, f"What {name} makes of row {row}"), *story])
 
     if y is None and model._task:
@@ -100,7 +102,7 @@ def explain(
     if max_depth is None:
         max_depth = TREE_DEPTH if isinstance(model, SingleTree) else MEMBER_DEPTH
     with model._training(data, record.plans[0].max_bins) as training:
-        fit = Fit(model, data, held, training, max_depth, max_rounds or ROUNDS)
+        fit = Fit(model, data, held, training, max_depth, max_rounds or ROUNDS, exact)
         return Explanation([Heading(1, f"How {name} was fitted"), _data(fit), *_chapters(fit)])
 
 
@@ -133,7 +135,7 @@ def _single_tree(fit: Fit) -> Iterator[Block]:
     key, features = member_key(record.seed, 0), list(range(data.schema.n_features))
     growing = Growing(fit, record.plan, tree, data.targets, data.weights, key, features)
     growing.check("the tree")
-    yield figure(fit.model, tree, record.plan, fit.max_depth)
+    yield figure(fit, tree, record.plan, fit.max_depth)
     yield Heading(2, "The method")
     yield from criteria.method(growing.rules)
     yield Heading(2, "Node by node")

@@ -42,7 +42,7 @@ def chapters(fit: Fit) -> Iterator[Block]:
         growing = Growing(fit, plan, tree, data.targets, bag, key, features.tolist())
         growing.check(f"tree {t + 1}")
         yield Heading(2, f"Tree {t + 1}")
-        yield figure(fit.model, tree, plan, max(fit.max_depth, 2))
+        yield figure(fit, tree, plan, max(fit.max_depth, 2))
         yield from growth(growing, 3)
     yield from _out_of_bag(fit)
 
@@ -79,16 +79,20 @@ def _draws(fit: Fit) -> Iterator[Block]:
 
 def _out_of_bag(fit: Fit) -> Iterator[Block]:
     data, record = fit.data, fit.model.record_
+    listed = np.array(fit.listed)
     heard: dict[int, dict[int, list[float]]] = {i: {} for i in fit.listed}
     for t in range(len(record.plans)):
-        left_out = np.flatnonzero(bags.bag_of(fit.engine, record, t)[: len(heard)] == 0)
+        bag = bags.bag_of(fit.engine, record, t)
+        if len(bag) != data.n_rows:
+            raise WrongDataError(f"member {t + 1} drew from {counted(len(bag), 'row')}")
+        left_out = listed[bag[listed] == 0]
         if len(left_out):
             outputs = member_predictor(fit.engine, record, t).total(data.X, rows=left_out)
             for i, output in zip(left_out.tolist(), outputs.tolist(), strict=True):
                 heard[i][t + 1] = output
     yield Heading(2, "Out-of-bag votes")
     if not any(heard.values()):
-        yield Paragraph(f"No member left out any of the first {counted(len(heard), 'row')}.")
+        yield Paragraph(f"No member left out any of the {counted(len(heard), 'row')} looked at.")
         return
     yield Paragraph(
         "Only the members that did not draw a row vote on it, as they would on a new one."
@@ -128,7 +132,7 @@ def isolation_chapters(fit: Fit) -> Iterator[Block]:
         (again,) = fit.engine.isolation_forest(*table, plan.sampling, record.seed, range(t, t + 1))
         require_same(tree, again, f"tree {t + 1}")
         yield Heading(2, f"Tree {t + 1}")
-        yield figure(model, tree, plan, max(fit.max_depth, 2))
+        yield figure(fit, tree, plan, max(fit.max_depth, 2))
     lengths = model._total(data.X)[:, 0] / len(record.trees)
     oddest = np.argsort(lengths, kind="stable")[: MOST_ROWS // 2].tolist()
     yield Heading(2, "The oddest rows")

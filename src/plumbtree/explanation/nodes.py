@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from plumbtree.exports.conditions import branches
-from plumbtree.pictures.cards import MOST_BRANCHES, counted, typeset
+from plumbtree.pictures.cards import MOST_BRANCHES, Path, counted, narrowed, typeset
 from plumbtree_reference.ties import TIE, at_least, first_best
 from plumbtree_reference.tree import SPREAD, Node, Split
 
 from . import criteria
-from .document import Block, Heading, Note, Paragraph, Table
-from .notation import Math, number
+from .document import Block, Cell, Heading, Note, Paragraph, Table
+from .notation import Math, denoised, number
 from .pruning import pruning
 from .replay import Growing, cut_note, figure
 from .survey import Offer, Place, Survey, competing, places_under, stump_of, survey
@@ -26,29 +26,28 @@ def growth(growing: Growing, level: int) -> Iterator[Block]:
     tree, rows = growing.unpruned, np.flatnonzero(growing.weights)
     max_depth, is_pruned = growing.fit.max_depth, tree.node_count != growing.tree.node_count
     if is_pruned:
-        yield Paragraph(
-            "Before pruning, the tree grew like this. The numbers below are its nodes'."
-        )
-        yield figure(growing.fit.model, tree, growing.plan, max_depth)
-    stack, n_shown, is_cut = [Place(0, growing.key, rows, np.ones(len(rows)))], 0, False
+        yield Paragraph("Before pruning, the tree grew like this. Node numbers below refer to it.")
+        yield figure(growing.fit, tree, growing.plan, max_depth)
+    stack, n_shown, is_cut = [Place(0, growing.key, rows, np.ones(len(rows)), 0, {})], 0, False
+    n_splits = 0
     while stack and n_shown < MOST_NODES:
         place = stack.pop()
-        is_inner, is_last = bool(tree.children(place.node)), len(place.path) >= max_depth
+        is_inner, is_last = bool(tree.children(place.node)), place.depth >= max_depth
         # An ensemble's trees are many, and their leaves are in the picture.
         if is_last and (is_inner or growing.plan.sampling or growing.fit.model.record_.scales):
             continue
         n_shown += 1
-        yield Heading(level, f"Node {place.node}: {', '.join(place.path) or 'all rows'}")
+        tests = (typeset(growing.words, condition, 4) for condition in place.path.values())
+        yield Heading(level, f"Node {place.node}: {'; '.join(tests) or 'all rows'}")
         found = None if _stopped(growing, place) else survey(growing, place)
         is_cut |= found is not None and not found.is_complete
         yield from _node(growing, place, found)
         if is_inner:
-            below = growing.words.branches(place.node)[:MOST_BRANCHES]
-            labels = [typeset(growing.words, branch.condition, 4) for branch in below]
-            stack.extend(reversed(list(places_under(growing, place, labels))))
-    if n_shown < tree.node_count:
+            n_splits += 1
+            stack.extend(reversed(list(places_under(growing, place))))
+    if n_splits < (total := tree.node_count - tree.n_leaves):
         yield Note(
-            f"Shown: {n_shown} of the tree's {counted(tree.node_count, 'node')}, cut at "
+            f"Shown: {n_splits} of the tree's {counted(total, 'split')}, cut at "
             f"max_depth={max_depth}. The tree is {tree.max_depth} deep."
         )
     if is_cut:
@@ -56,20 +55,19 @@ def growth(growing: Growing, level: int) -> Iterator[Block]:
     yield from pruning(growing, level)
 
 
-def split_words(growing: Growing, split: Split) -> str:
+def split_words(growing: Growing, split: Split, path: Path) -> str:
     """A multiway split by its column, and a binary one by its first branch."""
     if split.levels and split.missing == SPREAD:
         return growing.words.features[split.feature]
-    first, second = branches(stump_of(split), 0, growing.words.schema)
-    if first.condition.excluded:
-        return typeset(growing.words, second.condition, 4) + ", on the right"
-    return typeset(growing.words, first.condition, 4)
+    first, _ = branches(stump_of(split), 0, growing.words.schema)
+    return typeset(growing.words, narrowed(path, first.condition), 4)
 
 
 def _node(growing: Growing, place: Place, found: Survey | None) -> Iterator[Block]:
     tree, rules = growing.unpruned, growing.rules
+    largest = 0.0 if growing.words.classes else np.abs(growing.targets[place.rows]).mean()
     node = Node(
-        tuple(tree.values[place.node].tolist()),
+        tuple(denoised(value, largest) for value in tree.values[place.node].tolist()),
         float(tree.weighted_n_node_samples[place.node]),
         float(tree.impurity[place.node]),
         len(place.rows),
@@ -87,7 +85,7 @@ def _node(growing: Growing, place: Place, found: Survey | None) -> Iterator[Bloc
     yield Paragraph(contents)
     yield from criteria.impurity_worked(rules, node)
     if found.offers:
-        yield from _contest(growing, node, found)
+        yield from _contest(growing, node, found, place.path)
     if node.split is None:
         yield Paragraph(f"{leaf}, since {_unsplit(growing, node, found)}.")
 
@@ -123,7 +121,7 @@ def _stopped(growing: Growing, place: Place) -> str | None:
         return None
     if rules.criterion != "newton" and np.ptp(growing.targets[place.rows]) == 0:
         return "it is pure"
-    if len(place.path) == rules.max_depth:
+    if place.depth == rules.max_depth:
         return f"it is at the model's max_depth of {rules.max_depth}"
     if not criteria.by_ratio(rules) and not at_least(
         place.fractions.sum(), rules.min_samples_split
@@ -162,7 +160,7 @@ def _unsplit(growing: Growing, node: Node, found: Survey) -> str:
     return "C4.5 collapsed the subtree that grew here: it got no more training rows right"
 
 
-def _contest(growing: Growing, node: Node, found: Survey) -> Iterator[Block]:
+def _contest(growing: Growing, node: Node, found: Survey, path: Path) -> Iterator[Block]:
     rules = growing.rules
 
     def score(offer: Offer) -> float:
@@ -191,8 +189,8 @@ def _contest(growing: Growing, node: Node, found: Survey) -> Iterator[Block]:
 
     def name(offer: Offer) -> str:
         if offer is winner and node.split and not offer.split.levels:
-            return split_words(growing, replace(offer.split, threshold=node.split.threshold))
-        return split_words(growing, offer.split)
+            return split_words(growing, replace(offer.split, threshold=node.split.threshold), path)
+        return split_words(growing, offer.split, path)
 
     def verdict(offer: Offer) -> str:
         if id(offer) not in allowed:
@@ -202,6 +200,11 @@ def _contest(growing: Growing, node: Node, found: Survey) -> Iterator[Block]:
     rows = [[name(o), *criteria.worked(rules, o, node.weight), verdict(o)] for o in offers]
     chosen = next((i for i, offer in enumerate(offers) if offer is winner), None)
     yield Table(["split", *criteria.header(rules), ""], rows, chosen)
+    lowered: list[list[Cell]] = [
+        [name(o), m] for o in offers if (m := criteria.adjusted(rules, o, node.weight))
+    ]
+    if lowered:
+        yield Table(["split", "gain on the rows with a value, less any charge"], lowered)
     if len(offers) < len(bests):
         yield Note(f"Shown: the best {len(offers)} of {len(bests):,} columns.")
     elif len(offers) < len(found.offers):

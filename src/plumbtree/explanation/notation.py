@@ -11,14 +11,20 @@ from fractions import Fraction
 from html import escape
 from math import inf, isclose, isfinite
 
+from plumbtree_reference.ties import TIE
+
 LARGEST_DENOMINATOR = 200
-TOKEN = re.compile(r"\\frac|\d+(?:\.\d+)?|[A-Za-z]+|.")
+TOKEN = re.compile(r"\\frac|\d+(?:\.\d+)?|[A-Za-z]+| +|.")
+# fmt: off
 TEX = {
-    **{"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ε": "varepsilon", "λ": "lambda"},
-    **{"ν": "nu", "ρ": "rho", "ψ": "psi", "Σ": "sum", "Π": "prod", "∂": "partial", "∞": "infty"},
-    **{"·": "cdot", "×": "times", "≈": "approx", "≤": "le", "≥": "ge", "≠": "ne", "…": "dots"},
-    **{"|": "vert", "<": "lt", ">": "gt", "∝": "propto", "±": "pm"},
+    "α": "alpha", "γ": "gamma", "δ": "delta", "ε": "varepsilon", "λ": "lambda", "ν": "nu",
+    "ψ": "psi", "Σ": "sum", "Π": "prod", "∂": "partial", "∞": "infty", "·": "cdot", "×": "times",
+    "≈": "approx", "≤": "le", "≠": "ne", "…": "dots", "|": "vert", "<": "lt", ">": "gt",
+    "∝": "propto", "±": "pm",
 }
+# fmt: on
+WIDE_SPACE = "  "
+"""What parts two formulas on one line."""
 SCRIPTS = {
     "_": str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"),
     "^": str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"),
@@ -69,6 +75,11 @@ def number(x: float, digits: int = 4) -> str:
     text = f"{x:.0f}" if 10**digits - 1 <= abs(x) < 1e15 else f"{x + 0.0:.{digits}g}"
     mantissa, _, exponent = text.partition("e")
     return (f"{mantissa}×10^{{{int(exponent)}}}" if exponent else text).replace("-", "−")
+
+
+def denoised(x: float, scale: float) -> float:
+    """0 for what is only a trace of rounding among numbers of this size."""
+    return x if abs(x) > TIE * abs(scale) else 0.0
 
 
 def factor(x: float) -> str:
@@ -129,7 +140,7 @@ def _spaced(terms: list[Term]) -> list[Term]:
     """Only the spaces that typesetting would not put back: beside a name, and after a comma."""
 
     def is_kept(before: Term, after: Term) -> bool:
-        has_sign = any(term in tuple("=+−·≈≤≥<>∝") for term in (before, after))
+        has_sign = any(term in tuple("=+−·≈≤≠<>∝") for term in (before, after))
         return before == "," or (not has_sign and (_is_word(before) or _is_word(after)))
 
     return [t for i, t in enumerate(terms) if t != " " or is_kept(terms[i - 1], terms[i + 1])]
@@ -148,7 +159,14 @@ def _text(term: Term) -> str:
     return first + sign + (second if second.isalnum() else f"({second})")
 
 
+def _is_bracketed(group: list[Term]) -> bool:
+    """Whether a group is one term in brackets, which must then grow to its height."""
+    return group[::2] == ["(", ")"] and len(group) == 3
+
+
 def _tex(term: Term) -> str:
+    if isinstance(term, list) and _is_bracketed(term):
+        return rf"\left({_tex(term[1])}\right)"
     if isinstance(term, list):
         return "".join(map(_tex, _spaced(term)))
     if isinstance(term, tuple):
@@ -156,10 +174,13 @@ def _tex(term: Term) -> str:
         return rf"\frac{{{first}}}{{{second}}}" if sign == "/" else f"{first}{sign}{{{second}}}"
     if _is_word(term):
         return rf"\mathrm{{{term}}}"
-    return rf"\{TEX[term]} " if term in TEX else {"−": "-", " ": r"\thinspace "}.get(term, term)
+    others = {"−": "-", " ": r"\thinspace ", WIDE_SPACE: r"\qquad "}
+    return rf"\{TEX[term]} " if term in TEX else others.get(term, term)
 
 
 def _mathml(term: Term) -> str:
+    if isinstance(term, list) and _is_bracketed(term):
+        return f"<mrow><mo>(</mo>{_mathml(term[1])}<mo>)</mo></mrow>"
     if isinstance(term, list):
         terms = _spaced(term)
         # A minus that follows nothing, or another operator, is a sign and takes no room.
@@ -169,10 +190,12 @@ def _mathml(term: Term) -> str:
         parts = zip(terms, signs, strict=True)
         return f"<mrow>{''.join('<mn>−</mn>' if s else _mathml(t) for t, s in parts)}</mrow>"
     if isinstance(term, tuple):
+        if term[0] == "^" and isinstance(base := term[1], tuple) and base[0] == "_":
+            return f"<msubsup>{''.join(map(_mathml, (*base[1:], term[2])))}</msubsup>"
         tag = {"/": "mfrac", "_": "msub", "^": "msup"}[term[0]]
         return f"<{tag}>{_mathml(term[1])}{_mathml(term[2])}</{tag}>"
-    if term == " ":
-        return '<mspace width="0.2em"></mspace>'
+    if term.isspace():
+        return f'<mspace width="{1.5 if term == WIDE_SPACE else 0.2}em"></mspace>'
     if term in "()|/":
         return f'<mo stretchy="false" lspace="0" rspace="0">{term}</mo>'
     if term in "ΣΠ":

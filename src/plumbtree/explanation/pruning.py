@@ -101,15 +101,14 @@ def _stages(growing: Growing) -> Iterator[Stage]:
         )
     if plan.ccp_alpha:
         total = float(growing.unpruned.weighted_n_node_samples[0])
+        alpha = plan.ccp_alpha * total
         yield Stage(
             "Cost-complexity pruning",
             Paragraph(
                 "A subtree stays only if what it saves for each added leaf, ",
                 Math(r"g(t) = \frac{C(t) − C(T_t)}{|T_t| − 1}"),
                 ", is over ",
-                Math(
-                    f"α = {number(plan.ccp_alpha)}·{number(total)} = {number(plan.ccp_alpha * total)}"
-                ),
+                Math(f"α = {number(plan.ccp_alpha)}·{number(total)} = {number(alpha)}"),
                 ": ccp_alpha times the weight of all rows.",
             ),
             growing.cost_pruned,

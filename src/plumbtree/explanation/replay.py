@@ -24,14 +24,14 @@ from plumbtree_accel.tree import Tree
 from plumbtree_reference.binning import binned
 from plumbtree_reference.rules import Rules
 from plumbtree_reference.search import Search
-from plumbtree_reference.table import Table, examples
+from plumbtree_reference.table import Example, Sample, Table
 from plumbtree_reference.tree import Node
 
 from .document import Block, Cell, Figure, Note
 
 MOST_ROWS = 20
-"""A table of training rows shows this many."""
-DRAWN_DEPTH = 4
+"""The rows of a table."""
+DRAWN_DEPTH, DRAWN_LEAVES = 4, 16
 AGREEMENT = 1e-9
 
 
@@ -56,6 +56,8 @@ class Fit:
     training: Training
     max_depth: int
     max_rounds: int
+    exact: bool
+    """Whether thresholds are printed in full."""
 
     @property
     def engine(self) -> Engine:
@@ -64,9 +66,11 @@ class Fit:
         return engine
 
     @property
-    def listed(self) -> range:
-        """The training rows that tables show."""
-        return range(min(self.data.n_rows, MOST_ROWS))
+    def listed(self) -> list[int]:
+        """The training rows that tables show: all of a few, or some from all along many."""
+        n = self.data.n_rows
+        size = n if n <= MOST_ROWS else MOST_ROWS // 2
+        return [i * n // size for i in range(size)]
 
     def position(self, i: int) -> int:
         """A training row's place in the caller's table."""
@@ -82,7 +86,8 @@ class Fit:
 
     def rows_cut(self) -> list[Block]:
         """A note, if a table of training rows lacks some."""
-        return cut_note(MOST_ROWS, self.data.n_rows, "rows")
+        size, n = len(self.listed), self.data.n_rows
+        return [Note(f"Shown: {size} of {n:,} rows, evenly spaced.")] * (size < n)
 
 
 def cut_note(n_shown: int, total: int, things: str, option: str = "") -> list[Block]:
@@ -98,16 +103,21 @@ def as_estimator(model: Any, tree: Tree, plan: Plan) -> Any:
     return members_of(holder)[0]
 
 
-def figure(model: Any, tree: Tree, plan: Plan, depth: int = DRAWN_DEPTH) -> Figure:
+def figure(fit: Fit, tree: Tree, plan: Plan, depth: int = DRAWN_DEPTH) -> Figure:
     """The top of a tree, with its nodes' numbers."""
-    member = as_estimator(model, tree, plan)
+    member = as_estimator(fit.model, tree, plan)
     depth = max(min(depth, DRAWN_DEPTH), 1)
-    while depth > 1 and np.count_nonzero(tree.depths <= depth) > 10 * MOST_ROWS:
+    depths = tree.depths
+    while (
+        depth > 1 and np.sum((depths == depth) | (tree.is_leaf & (depths < depth))) > DRAWN_LEAVES
+    ):
         depth -= 1
-    lines = export_text(member, max_depth=depth - 1).splitlines()
+    lines = export_text(member, max_depth=depth - 1, exact=fit.exact).splitlines()
     if rest := lines[10 * MOST_ROWS :]:
         lines[10 * MOST_ROWS :] = [f"… and {counted(len(rest), 'more line')}"]
-    return Figure(plot_tree(member, max_depth=depth, node_ids=True), "\n".join(lines))
+    return Figure(
+        plot_tree(member, max_depth=depth, node_ids=True, exact=fit.exact), "\n".join(lines)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +132,8 @@ class Growing:
     weights: Floats
     key: int
     features: list[int]
+    hessians: Floats | None = None
+    before_gamma: Tree | None = None
 
     @property
     def rules(self) -> Rules:
@@ -132,7 +144,7 @@ class Growing:
     @cached_property
     def words(self) -> Wording:
         """The user's names."""
-        return Wording(as_estimator(self.fit.model, self.tree, self.plan))
+        return Wording(as_estimator(self.fit.model, self.tree, self.plan), exact=self.fit.exact)
 
     @cached_property
     def search(self) -> Search:
@@ -141,8 +153,14 @@ class Growing:
         table = Table(rows_of(data.X), data.schema.n_levels)
         if self.plan.max_bins:
             table = binned(table, self.plan.max_bins, data.weights.tolist())
-        root = examples(table, self.targets.tolist(), self.weights.tolist())
-        return Search(table, self.rules, root)
+        return Search(table, self.rules, self.root)
+
+    @cached_property
+    def root(self) -> Sample:
+        """The rows as the fit saw them, without their columns."""
+        h = np.ones(len(self.weights)) if self.hessians is None else self.hessians
+        columns = (self.targets * h).tolist(), (self.weights / h).tolist(), h.tolist()
+        return [Example((), y, w, hessian) for y, w, hessian in zip(*columns, strict=True) if w]
 
     def grow(self, rules: Rules) -> Tree:
         """The tree that these rules give."""
@@ -157,10 +175,10 @@ class Growing:
     def unpruned(self) -> Tree:
         """The tree as it grew."""
         rules, plan = self.rules, self.plan
-        if rules.confidence is not None or rules.penalty.gamma:
-            return self.grow(
-                replace(rules, confidence=None, penalty=replace(rules.penalty, gamma=0))
-            )
+        if self.before_gamma:
+            return self.before_gamma
+        if rules.confidence is not None:
+            return self.grow(replace(rules, confidence=None))
         return self.regrown if plan.ccp_alpha or plan.pruning else self.tree
 
     @cached_property

@@ -21,7 +21,7 @@ from plumbtree_reference.isolation import anomaly_score, average_path_length
 from plumbtree_reference.ties import at_least, first_best
 from plumbtree_reference.weighting import mean
 
-from .document import Block, Cell, Heading, Paragraph, Table, formula
+from .document import Block, Cell, Heading, Note, Paragraph, Table, formula
 from .forests import ANOMALY_SCORE
 from .notation import Math, added, exact, factor, number
 from .replay import MOST_ROWS, as_estimator, cut_note
@@ -35,7 +35,7 @@ LINKS: dict[type, str] = {
 }
 
 
-def chapters(model: Any, matrix: Matrix, max_rounds: int) -> Iterator[Block]:
+def chapters(model: Any, matrix: Matrix, max_rounds: int, in_full: bool) -> Iterator[Block]:
     """For the one row of an encoded matrix."""
     record, size = model.record_, model.record_.n_groups
     n_members = len(record.plans)
@@ -43,7 +43,7 @@ def chapters(model: Any, matrix: Matrix, max_rounds: int) -> Iterator[Block]:
         name = f"tree {t // size + 1}" if n_members > 1 else "the tree"
         whose = f", class {shown(model.classes_[t % size])}" if size > 1 else ""
         yield Heading(2, f"Its path through {name}{whose}")
-        yield from _path(model, t, matrix)
+        yield from _path(model, t, matrix, in_full)
     yield from cut_note(max_rounds * size, len(record.trees), "paths", "max_rounds")
     members = (member_predictor(model._engine, record, t) for t in range(n_members))
     outputs = [member.total(matrix)[0].tolist() for member in members]
@@ -67,9 +67,9 @@ def chapters(model: Any, matrix: Matrix, max_rounds: int) -> Iterator[Block]:
     yield Paragraph(f"The prediction is {names[best]}.")
 
 
-def _path(model: Any, t: int, matrix: Matrix) -> Iterator[Block]:
+def _path(model: Any, t: int, matrix: Matrix, in_full: bool) -> Iterator[Block]:
     tree, (row,) = model.record_.trees[t], rows_of(matrix)
-    words = Wording(as_estimator(model, tree, model.record_.plans[t]))
+    words = Wording(as_estimator(model, tree, model.record_.plans[t]), exact=in_full)
     path = model._engine.decision_path(tree, matrix)
     reached = dict(zip(path.indices.tolist(), path.data.tolist(), strict=True))
     steps: list[list[Cell]] = []
@@ -88,6 +88,7 @@ def _path(model: Any, t: int, matrix: Matrix) -> Iterator[Block]:
     header = ["node", "the row has", "so it takes", "to node", "answer there", "part of the row"]
     yield Table(header[: len(steps[0])], steps[: 5 * MOST_ROWS])
     yield from cut_note(5 * MOST_ROWS, len(steps), "steps")
+    yield from map(Note, words.notes)
 
 
 def _value(words: Wording, feature: int, x: float) -> str:

@@ -11,7 +11,9 @@ from math import log2
 import numpy as np
 
 from plumbtree.engines.linked import flattened, linked
+from plumbtree.exports.conditions import branches
 from plumbtree.inputs.sources import column_of
+from plumbtree.pictures.cards import MOST_BRANCHES, Path
 from plumbtree_accel.arrays import Floats, Indices
 from plumbtree_accel.tree import Tree
 from plumbtree_reference import cart, quinlan
@@ -37,7 +39,8 @@ class Place:
     key: int
     rows: Indices
     fractions: Floats
-    path: tuple[str, ...] = ()
+    depth: int
+    path: Path
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Offer:
     gain: float
     """The cost that it saves, less any charge."""
     charge: float = 0.0
-    """What C4.5 charges for choosing among thresholds."""
+    """What it pays for being the best of many: a threshold in C4.5, a second-order subset."""
     intrinsic_value: float = 0.0
     gradients: tuple[float, ...] = ()
     """In a second-order tree, G of the whole and then of each part."""
@@ -82,17 +85,20 @@ def branches_taken(growing: Growing, split: Split, rows: Indices) -> Indices:
     return np.where(np.isnan(column), split.missing, taken)
 
 
-def places_under(growing: Growing, place: Place, labels: Sequence[str]) -> Iterator[Place]:
-    """A node's first children, one for each label."""
+def places_under(growing: Growing, place: Place) -> Iterator[Place]:
+    """A node's first children."""
     tree = growing.unpruned
     split, sizes = tree.split(place.node), tree.weighted_n_node_samples
     assert split
     taken = branches_taken(growing, split, place.rows)
-    for branch, (child, label) in enumerate(zip(tree.children(place.node), labels, strict=False)):
+    below = branches(tree, place.node, growing.words.schema)[: min(split.n_branches, MOST_BRANCHES)]
+    for branch, (child, condition) in enumerate((b.node, b.condition) for b in below):
+        above = place.path.get(split.feature)
+        path = place.path | {split.feature: above & condition if above else condition}
         parts = np.where(taken == SPREAD, sizes[child] / sizes[place.node], taken == branch)
         key, kept = derive(place.key, Purpose.BRANCH, branch), parts > 0
         fractions = (place.fractions * parts)[kept]
-        yield Place(child, key, place.rows[kept], fractions, (*place.path, label))
+        yield Place(child, key, place.rows[kept], fractions, place.depth + 1, path)
 
 
 def survey(growing: Growing, place: Place) -> Survey:
@@ -151,11 +157,12 @@ def _searched(growing: Growing, place: Place, feature: int) -> Iterator[Offer]:
             yield _offer(growing, split, parts, weight_of(sample) - weight_of(present), charge)
         return
     seen = set()
-    for split, _ in cart.candidates(search, sample, feature, place.key):
+    for split, gain in cart.candidates(search, sample, feature, place.key):
         sides = tuple(split.branch(e.x) == split.branch(sample[0].x) for e in sample)
         if sides not in seen:
             seen.add(sides)
-            yield _offer(growing, split, partition(sample, split))
+            offer = _offer(growing, split, partition(sample, split))
+            yield replace(offer, gain=gain, charge=offer.gain - gain)
 
 
 def _pooled(growing: Growing, place: Place, groups: Indices) -> list[list[Example]]:
@@ -194,7 +201,7 @@ def _stump(growing: Growing, place: Place, feature: int, least: float, least_row
         min_impurity_split=0.0,
         min_impurity_decrease=0.0,
         min_weight_fraction_leaf=least / weights.sum(),
-        penalty=replace(growing.rules.penalty, gamma=0.0),
+        penalty=replace(growing.rules.penalty, gamma=0.0, category_penalty=0.0),
     )
     return growing.fit.training.tree(growing.targets, weights, rules, place.key, [feature])
 
@@ -212,7 +219,13 @@ def _found(growing: Growing, place: Place, feature: int) -> list[Offer]:
         # Numbers cannot be pooled, so each branch's cost is the engine's.
         return [Offer(root.split, root, root.children, impurity_decrease(root))]
     parts = _pooled(growing, place, branches_taken(growing, root.split, place.rows))
-    return [_offer(growing, root.split, parts)]
+    charge = 0.0
+    if root.split.levels and rules.penalty.category_penalty and rules.categorical_split == "subset":
+        column = _column(growing, feature, place.rows)
+        pools = _pooled(growing, place, np.nan_to_num(column + 1).astype(np.intp))[1:]
+        levels = {level: pool for level, pool in enumerate(pools) if pool}
+        charge = criterion_of(rules).subset_charge(growing.root, levels)
+    return [_offer(growing, root.split, parts, charge=charge)]
 
 
 def _found_by_quinlan(growing: Growing, place: Place, feature: int) -> list[Offer]:

@@ -1,10 +1,10 @@
 """What a picture of a tree says at each node."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from plumbtree.exports.conditions import Branch, Condition
+from plumbtree.exports.conditions import Condition
 from plumbtree.exports.wording import Wording
 
 from .colours import PALETTE, class_colour
@@ -14,6 +14,9 @@ MOST_BRANCHES = 12
 MOST_LEVELS = 12
 MOST_COUNTS = 4
 """With more classes than this, the bar alone gives their shares."""
+
+Path = dict[int, Condition]
+"""What the splits above a node ask of each column."""
 
 
 @dataclass
@@ -34,13 +37,25 @@ class Card:
 
 
 def typeset(words: Wording, condition: Condition, most_levels: int = MOST_LEVELS) -> str:
-    """A condition, with ≤ and ≠ for the signs that follow its column's name."""
+    """A condition, with ≤ and ≠ as its signs.
+
+    It names the levels that a branch takes, and not those that it refuses, where they are few.
+    """
     name = words.features[condition.feature]
-    test = words.condition(condition, most_levels).removeprefix(name)
-    for plain, sign in (" <= ", " ≤ "), (" != ", " ≠ "):
-        if test.startswith(plain):
-            return name + sign + test.removeprefix(plain)
-    return name + test
+    n_levels = words.schema.n_levels.get(condition.feature, 0)
+    if condition.excluded and 0 < n_levels - len(condition.excluded) <= most_levels:
+        taken = frozenset(range(n_levels)) - condition.excluded
+        condition = replace(condition, levels=taken, excluded=frozenset())
+    test = words.condition(condition, most_levels)
+    if condition.high is not None and " <= " in test:
+        return " ≤ ".join(test.rsplit(" <= ", 1))
+    return test.replace(f"{name} != ", f"{name} ≠ ", 1)
+
+
+def narrowed(path: Path, condition: Condition) -> Condition:
+    """A condition on a category, less the levels that the path above it has ruled out."""
+    above = path.get(condition.feature)
+    return above & condition if above and (condition.levels or condition.excluded) else condition
 
 
 def counted(n: float, noun: str, plural: str = "") -> str:
@@ -70,12 +85,16 @@ def cards_of(words: Wording, max_depth: int | None, node_ids: bool, by_weight: b
                 card.details.append(" : ".join(map(_short, values * sizes[node])))
         return card
 
-    def label_of(branch: Branch) -> str:
-        name = words.features[branch.condition.feature]
-        return typeset(words, branch.condition).removeprefix(name + " ").removeprefix("= ")
+    def label_of(condition: Condition) -> str:
+        name = words.features[condition.feature]
+        test = typeset(words, condition).removeprefix(name + " ")
+        if test.startswith("in {"):
+            return "".join(test.removeprefix("in {").rsplit("}", 1))
+        return test.removeprefix("= ")
 
-    cards, queue = [card_of(0, 0, "")], [(0, 0)]
-    for node, place in queue:
+    cards = [card_of(0, 0, "")]
+    queue: list[tuple[int, int, Path]] = [(0, 0, {})]
+    for node, place, path in queue:
         card, below = cards[place], words.branches(node)
         if not below:
             continue
@@ -85,13 +104,14 @@ def cards_of(words: Wording, max_depth: int | None, node_ids: bool, by_weight: b
         card.title, card.is_leaf, first = words.features[tree.feature[node]], False, len(cards)
         kept = below if len(below) <= MOST_BRANCHES + 1 else below[:MOST_BRANCHES]
         for branch in kept:
+            condition = narrowed(path, branch.condition)
             if branch.is_empty:
                 cards.append(
-                    Card(card.depth + 1, label_of(branch), words.answer(node), ["no rows"])
+                    Card(card.depth + 1, label_of(condition), words.answer(node), ["no rows"])
                 )
             else:
-                queue.append((branch.node, len(cards)))
-                cards.append(card_of(branch.node, card.depth + 1, label_of(branch)))
+                queue.append((branch.node, len(cards), path | {condition.feature: condition}))
+                cards.append(card_of(branch.node, card.depth + 1, label_of(condition)))
         if rest := len(below) - len(kept):
             cards.append(Card(card.depth + 1, "…", f"{rest:,} more", ["branches"]))
         card.children = list(range(first, len(cards)))

@@ -42,11 +42,12 @@ def plot_importances(
     measure = "share of the fall in impurity" if importances is None else "importance"
     cut = f" (the top {top} of {width} columns)" * (top < width)
     ax = _axes(ax, measure + cut, "", height=1 + 0.32 * len(order))
-    bars = ax.barh(range(len(order)), values[order], height=0.65, color=PALETTE[0])
+    ax.barh(range(len(order)), values[order], height=0.65, color=PALETTE[0])
     labels = [shown(names[j]) for j in order]
     ax.set_yticks(range(len(order)), labels, parse_math=False, fontfamily=_fonts())
-    ax.bar_label(bars, fmt="%.3g", padding=4, color=FAINT, fontsize="small")
-    ax.margins(x=0.12)
+    for place, value in enumerate(values[order]):
+        ax.text(max(value, 0), place, f"  {value:.3g}", va="center", color=FAINT, size="small")
+    ax.margins(x=0.14)
     ax.grid(False, axis="y")
     return ax
 
@@ -85,7 +86,11 @@ def plot_oob_curve(
     Each point covers the rows that some member has left out by then.
     """
     _require(model, (Averaged,), "plot_oob_curve", "a forest or a bagged model")
-    (data, _), engine, record = training_data(model, X, y, sample_weight), model._engine, model.record_
+    (data, _), engine, record = (
+        training_data(model, X, y, sample_weight),
+        model._engine,
+        model.record_,
+    )
     totals, counts = np.zeros((data.n_rows, data.n_outputs)), np.zeros((data.n_rows, 1))
     errors = np.full(len(record.plans), np.nan)
     for index, member, rows in bags._left_out(engine, record, data):

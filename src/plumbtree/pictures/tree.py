@@ -18,6 +18,8 @@ TITLE, LABEL, DETAIL = 13, 12, 11
 """Font sizes. These and all lengths are in pixels."""
 LINE, PADDING, BAR, GAP, DROP, MARGIN = 16, 9, 7, 14, 46, 16
 NARROWEST, WIDEST_EDGE, WRAP_EMS = 76, 20, 15
+SMALLEST_SCALE = 0.7
+"""A page may shrink the picture this far, and must then scroll."""
 BOLD = 1.13
 """How much wider bold text is."""
 
@@ -75,6 +77,7 @@ def plot_tree(
     head = (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{size[0]}" height="{size[1]}" '
         f'viewBox="0 0 {size[0]} {size[1]}" font-family="{FONTS}" text-anchor="middle" '
+        f'style="min-width:{SMALLEST_SCALE * width:.0f}px" '
         'role="img" aria-label="A decision tree">\n<rect width="100%" height="100%" fill="#fff"/>'
     )
     return Svg("\n".join([head, *shapes, *legend, "</svg>\n"]))

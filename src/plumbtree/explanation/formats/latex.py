@@ -24,7 +24,7 @@ FONTS = {
 }
 """What the characters that Latin Modern lacks call for."""
 ESCAPES = str.maketrans(
-    {sign: rf"\ensuremath{{\{name}}}" for sign, name in TEX.items()}
+    {sign: rf"\ensuremath{{\{name}}}" for sign, name in TEX.items() if not sign.isalpha()}
     | {sign: "\\" + sign for sign in "#$%&_{}"}
     # Braces keep these from joining into dashes and quotes, or opening an optional argument.
     | {sign: f"{{{sign}}}" for sign in "[]*"}
