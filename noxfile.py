@@ -118,6 +118,14 @@ def sanitize(session: nox.Session) -> None:
 
 
 @nox.session
+def damage(session: nox.Session) -> None:
+    """Load 10,000 damaged model files, and use those that open."""
+    install_project(session, "test")
+    options = ["tests/storage/test_damage.py", "-k", "random_damage", "-s", *session.posargs]
+    session.run("pytest", *options, env={"DAMAGED_FILES": "10000"})
+
+
+@nox.session
 def weka(session: nox.Session) -> None:
     """Compare C4.5 with Weka's J48. Needs Java and Weka."""
     install_project(session, "test")

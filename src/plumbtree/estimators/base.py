@@ -107,6 +107,24 @@ class Estimator(Fitted, BaseEstimator):  # type: ignore[misc]
             raise AttributeError("The model was fitted on a table without column names.")
         return np.array(self.schema_.names, dtype=object)
 
+    def shap_values(self, X: Any) -> Floats:
+        """Each column's part in each row's raw output: rows by columns, and by outputs if several.
+
+        A row's values and `expected_value_` add up to `predict_proba` for a tree or a bagged
+        classifier, `decision_function` for a boosted one, `predict` for a regressor (its logarithm
+        under Poisson boosting), and the mean path length for an isolation forest.
+        """
+        from .attribution import shap_values
+
+        return shap_values(self, X)
+
+    @property
+    def expected_value_(self) -> Floats | float:
+        """The raw output when no column is known, from which `shap_values` count."""
+        from .attribution import expected_value
+
+        return expected_value(self)
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model to a file that `plumbtree.load` reads without running code.
 

@@ -3,7 +3,7 @@
 The kernels read through raw pointers, so what they take on trust is established here.
 """
 
-from itertools import pairwise
+from operator import lt
 from typing import Any, get_args
 
 import numpy as np
@@ -72,7 +72,7 @@ def _check_schema(schema: Schema) -> None:
     categories = {j for j, kind in enumerate(kinds) if kind == "category"}
     require(set(schema.levels) == categories, "The levels do not match the columns.")
     for levels in schema.levels.values():
-        is_sorted = levels and all(a < b for a, b in pairwise(levels))
+        is_sorted = levels and all(map(lt, levels, levels[1:]))
         require(is_sorted, "A column's levels are not in order.")
 
 
@@ -93,7 +93,7 @@ def _check_record(model: Estimator, n_classes: int | None) -> None:
     require(size and counts == [0, size], "The plans do not match the members.")
     require(0 <= record.seed < 2**64, "The seed is out of range.")
     if isinstance(model, AdaBoost | Boosted):
-        fits = scales and len(scales) == size and np.isfinite(scales).all()
+        fits: Any = scales and len(scales) == size and np.isfinite(scales).all()
         require(fits, "The scales do not match the members.")
     else:
         require(scales is None, "Only boosting scales its members.")

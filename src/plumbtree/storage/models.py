@@ -97,7 +97,7 @@ def restored(contents: dict[str, Any]) -> Estimator:
         for name in fit.attributes:
             is_free = _is_attribute(name) and not hasattr(type(model), name)
             require(is_free, f"{name!r} is not a fitted attribute.")
-        vars(model).update(fit.attributes, schema_=_schema(fit), record_=_record(fit))
+        model.__dict__.update(fit.attributes, schema_=_schema(fit), record_=_record(fit))
         model._check_parameters()
         check_model(model)
     return model
@@ -199,8 +199,9 @@ def _stored_boosting(boosting: Boosting) -> dict[str, Any]:
 def _plan(saved: layout.Plan, fit: layout.Fit) -> Plan:
     rules = sampling = boosting = population = None
     if saved.rules:
-        penalty = Penalty(**structs.asdict(saved.rules.penalty))
-        rules = Rules(**structs.asdict(saved.rules) | {"penalty": penalty})
+        settings = structs.asdict(saved.rules)
+        settings["penalty"] = Penalty(**structs.asdict(saved.rules.penalty))
+        rules = Rules(**settings)
     if saved.sampling:
         sampling = Sampling(**structs.asdict(saved.sampling))
     if saved.boosting and rules and sampling:
