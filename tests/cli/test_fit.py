@@ -157,4 +157,4 @@ def test_help_has_examples_and_loads_nothing_heavy():
     assert "plumbtree fit examples/penguins.csv --target species" in done.stdout
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded
-    assert not loaded & {"numpy", "sklearn", "polars", "duckdb", "chardet"}
+    assert not loaded & {"numpy", "sklearn", "polars", "chardet"}

@@ -11,10 +11,12 @@ import xlsxwriter
 
 from plumbtree.cli.errors import DataError, UsageError
 from plumbtree.cli.tables import Hints, read_table
+from plumbtree.cli.tables.delimited import read_delimited
 
 PLAIN = "size,colour,n\n1.5,red,1\n2.25,blue,2\n,red,3\n4,,4\n"
 VALUES = {"size": [1.5, 2.25, None, 4], "colour": ["red", "blue", "red", None], "n": [1, 2, 3, 4]}
-MARCH_FIRST = (dt.date(2024, 3, 1) - dt.date(1970, 1, 1)).days
+MARCH_FIRST = dt.datetime(2024, 3, 1)
+DAY = dt.timedelta(days=1)
 
 
 @pytest.fixture
@@ -57,6 +59,11 @@ SAVED = {
     "metadata": "Exported,today\nBy,someone\n" + PLAIN,
     "blank rows": PLAIN.replace("\n", "\n\n,,\n  \n"),
     "trailing delimiter": PLAIN.replace("\n", ",\n"),
+    "units": PLAIN.replace("\n", "\ncm,-,kg\n", 1),
+    "dashes for units": PLAIN.replace("\n", "\n-,-,-\n", 1),
+    "spaces after quotes": PLAIN.replace(",red", ',"red" '),
+    "delimiter after the header only": PLAIN.replace("\n", ",\n", 1),
+    "delimiter after the rows only": PLAIN.replace("\n", ",\n").replace(",\n", "\n", 1),
     "total": PLAIN + "Total,,10\n",
     "footer": PLAIN + "\nSource: a survey\n",
     "repeated header": PLAIN.replace(",red,3", "size,colour,n\n,red,3"),
@@ -128,11 +135,12 @@ def test_numbers(column, cells, meant):
         (["3/1/24", "3/13/24 6:00 PM"], [0, 12.75]),
         (["1 Mar 2024", "March 2, 2024", "03-Mar-24"], [0, 1, 2]),
         (["2024-03-01T12:00:00Z", "2024-03-01T12:00:00+06:00"], [0.5, 0.25]),
+        (["2024-03-01", "45353.5"], [0, 1.5]),
     ],
 )
 def test_dates(column, cells, days):
     found = column(*cells)
-    assert (found.kind, (found.values - MARCH_FIRST).to_list()) == ("date", days)
+    assert (found.kind, [(day - MARCH_FIRST) / DAY for day in found.values]) == ("date", days)
 
 
 @pytest.mark.parametrize(
@@ -229,9 +237,9 @@ def test_parquet_keeps_its_types(tmp_path):
         read_table(path, Hints())
     assert values(read_table(path, Hints(ignore=["list"], missing=["-999"]))) == {
         "code": ["01", "NA"],
-        "day": [MARCH_FIRST, None],
+        "day": [MARCH_FIRST.date(), None],
         "price": [1.25, None],
-        "wait": [60e6, None],
+        "wait": [dt.timedelta(minutes=1), None],
         "flag": ["true", None],
     }
 
@@ -247,8 +255,55 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
         sheet.write_row(5, 1, [2.125, dt.date(2024, 3, 2), " 2"])
     assert values(read_table(path, Hints(expected=["size"]))) == {
         "size": [1.234, 2.125],
-        "day": [MARCH_FIRST + 0.5, MARCH_FIRST + 1],
+        "day": [MARCH_FIRST + DAY / 2, MARCH_FIRST + DAY],
         "n": [1, 2],
     }
     with pytest.raises(UsageError, match="Did you mean 'Data'"):
         read_table(path, Hints(sheet="data"))
+
+
+def test_a_stray_cell_far_from_the_table_is_refused_unread(tmp_path):
+    path = tmp_path / "book.xlsx"
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["x", 1])
+        sheet.write("XFD1048576", 1)
+    with pytest.raises(DataError, match="1,048,576 rows and 16,384 columns"):
+        read_table(path, Hints())
+
+
+def test_a_workbook_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
+    path = tmp_path / "book.xlsx"
+    with xlsxwriter.Workbook(path) as book:
+        book.add_worksheet().write_column(0, 0, ["x" * 30_000, 1])
+    monkeypatch.setattr("plumbtree.cli.tables.workbook.MOST_BYTES", 30_000)
+    with pytest.raises(DataError, match="unpacks to"):
+        read_table(path, Hints())
+
+
+LONG = "n,x,word\n1,NA,\n" + '2,0.5,"a,b"\n' * 1500
+
+
+@pytest.mark.parametrize(
+    ("line", "meant"),
+    [
+        ("3,NaN,c", (3, None, "c")),
+        ("3.5,?,", (3.5, None, None)),
+        (f"{2**53 + 1}, 1e3 ,NA", (2**53 + 1, 1000, None)),
+        ('"1,000",-,5" pipe', (1000, None, '5" pipe')),
+    ],
+)
+def test_a_late_row_may_differ_from_the_first_thousand(read, line, meant):
+    frame = read(f"{LONG}{line}\n").frame
+    assert (frame.height, frame.row(0), frame.row(-1)) == (1502, (1, None, None), meant)
+
+
+@pytest.mark.parametrize(("line", "fault"), [("3,1", "fewer"), ("3,1,a,b", "more")])
+def test_a_late_damaged_row_is_named(read, line, fault):
+    with pytest.raises(DataError, match=f"Line 1,503 has {fault}"):
+        read(f"{LONG}{line}\n4,1,a\n")
+
+
+def test_a_regular_table_is_parsed_straight_into_numbers():
+    body = read_delimited(f"{LONG}\n".encode(), Hints()).body
+    assert body.dtypes == [pl.Int64, pl.Float64, pl.String]

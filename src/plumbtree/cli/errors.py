@@ -8,6 +8,7 @@ import typer
 
 from plumbtree.cli.terminal import show
 
+NOT_VERIFIED = 1
 OUT_OF_MEMORY = 4
 MOST_NAMES_LISTED = 30
 
@@ -25,7 +26,7 @@ class UsageError(Mistake):
 
 
 class DataError(Mistake):
-    """Data that cannot be read or fitted."""
+    """A file that cannot be read or written, or data that cannot be used."""
 
     exit_code = 3
 
@@ -38,6 +39,15 @@ def unknown(kind: str, name: str, names: Iterable[str]) -> UsageError:
     hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
     listed = ", ".join(known[:MOST_NAMES_LISTED]) + (", …" if known[MOST_NAMES_LISTED:] else "")
     return UsageError(f"There is no {kind} {name!r}.{hint} The {kind}s are: {listed}")
+
+
+@contextmanager
+def blaming_data() -> Iterator[None]:
+    """Pass on the library's refusal of some input as the user's mistake."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        raise DataError(str(error)) from error
 
 
 @contextmanager

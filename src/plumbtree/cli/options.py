@@ -1,10 +1,20 @@
 """Options that commands share."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from plumbtree.cli.errors import without_traceback
+
+Model = Annotated[Path, Argument(metavar="MODEL", help="A file from fit --output or model.save.")]
+Output = Annotated[Path | None, Option(metavar="FILE", help="Write here, not to standard output.")]
+Target = Annotated[
+    str | None, Option(metavar="COLUMN", help="The right answers, if not named as in fitting.")
+]
 Data = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, Parquet or xlsx file.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 
@@ -32,3 +42,34 @@ Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The text's encoding, if it is misjudged.")
 ]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet to read.")]
+
+READING = {
+    "missing": Missing,
+    "not_missing": NotMissing,
+    "decimal": Decimal,
+    "dates": Dates,
+    "delimiter": Delimiter,
+    "encoding": Encoding,
+    "sheet": Sheet,
+}
+
+
+def command(work: Callable[..., None]) -> Callable[..., None]:
+    """Offer the options for reading a table, which `work` gets as `hints`, and catch mistakes."""
+
+    @wraps(work)
+    def run(**given: Any) -> None:
+        from plumbtree.cli.tables import Hints
+
+        hints = {name: value for name in READING if (value := given.pop(name)) is not None}
+        with without_traceback():
+            work(**given, hints=Hints(**hints))
+
+    own = [each for each in signature(work).parameters.values() if each.name != "hints"]
+    shared = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in READING.items()
+    ]
+    run.__signature__ = signature(work).replace(parameters=own + shared)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in own + shared}
+    return run

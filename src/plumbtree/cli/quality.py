@@ -24,7 +24,8 @@ def class_measures(model: Any, X: pl.DataFrame, y: NDArray[Any]) -> dict[str, fl
             y, predicted, labels=np.unique(y), average="macro"
         ),
     }
-    if len(model.classes_) > 1:
+    # A class that the model never saw makes the loss infinite.
+    if len(model.classes_) > 1 and set(y) <= set(model.classes_):
         measures["log_loss"] = metrics.log_loss(y, model.predict_proba(X), labels=model.classes_)
     return measures
 
@@ -40,9 +41,7 @@ def number_measures(model: Any, X: pl.DataFrame, y: NDArray[Any]) -> dict[str, f
     return measures
 
 
-def quality(
-    model: Any, task: str, X: pl.DataFrame, y: NDArray[Any], y_seen: NDArray[Any]
-) -> dict[str, Score]:
+def quality(model: Any, task: str, X: pl.DataFrame, y: Any, y_seen: Any) -> dict[str, Score]:
     """Each measure that is defined on these rows. The baseline knows only `y_seen`."""
     if X.is_empty():
         return {}
@@ -54,7 +53,7 @@ def quality(
         return {"share_of_anomalies": Score(float(np.mean(model.predict(X) == -1)))}
     baseline = measure(guess.fit(y_seen, y_seen), X, y)
     return {
-        name: Score(float(value), float(baseline[name]))
+        name: Score(float(value), float(baseline[name]) if name in baseline else None)
         for name, value in measure(model, X, y).items()
-        if np.isfinite([value, baseline[name]]).all()
+        if np.isfinite([value, baseline.get(name, 0)]).all()
     }

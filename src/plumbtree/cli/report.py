@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from plumbtree.cli.terminal import aligned
 
 if TYPE_CHECKING:
+    from plumbtree.cli.quality import Score
     from plumbtree.cli.tables import Table
     from plumbtree.cli.training import Outcome
 
@@ -41,6 +42,18 @@ def table_lines(table: Table) -> list[str]:
     ]
 
 
+def score_lines(scores: dict[str, Score]) -> list[str]:
+    rows = [
+        [
+            name.replace("_", " "),
+            f"{score.value:.5g}",
+            "" if score.baseline is None else f"(baseline {score.baseline:.5g})",
+        ]
+        for name, score in scores.items()
+    ]
+    return aligned(rows)
+
+
 def outcome_lines(outcome: Outcome) -> list[str]:
     subject = "" if outcome.target is None else f" of {outcome.target}"
     lines = [
@@ -49,15 +62,8 @@ def outcome_lines(outcome: Outcome) -> list[str]:
         *outcome.notes,
     ]
     if outcome.quality:
-        rows = [
-            [
-                name.replace("_", " "),
-                f"{score.value:.5g}",
-                "" if score.baseline is None else f"(baseline {score.baseline:.5g})",
-            ]
-            for name, score in outcome.quality.items()
-        ]
-        lines += ["", f"Quality on {outcome.held_out_rows:,} held-out rows", *aligned(rows)]
+        title = f"Quality on {outcome.held_out_rows:,} held-out rows"
+        lines += ["", title, *score_lines(outcome.quality)]
     if outcome.importances:
         rows = [[name, f"{value:.3f}"] for name, value in outcome.importances.items()]
         lines += ["", "Importances", *listing(rows)]

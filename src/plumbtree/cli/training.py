@@ -1,5 +1,6 @@
 """Choose the task, hold rows out, fit, and measure."""
 
+import sys
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,8 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from sklearn.base import clone
 
-from plumbtree.cli.errors import DataError, UsageError
+from plumbtree.cli.errors import DataError, UsageError, blaming_data
 from plumbtree.cli.models import ANOMALIES, MODELS, build
 from plumbtree.cli.quality import Score, quality
 from plumbtree.cli.tables import Column, Table
@@ -25,6 +27,8 @@ class Plan:
     task: str | None
     holdout: float
     seed: int
+    refits: bool
+    """Whether the model that comes back must be fitted on the held-out rows too."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,11 @@ class Outcome:
 
 def choose_task(target: Column | None, plan: Plan) -> tuple[str, str]:
     """The task, and the reason for it."""
+    if target is not None and target.values.dtype.is_temporal():
+        raise UsageError(
+            f"The target {target.name!r} holds dates or durations. If they name classes, give"
+            f" --categorical {target.name!r}; otherwise turn them into numbers."
+        )
     if plan.task is not None:
         return plan.task, "as asked"
     if target is None:
@@ -73,7 +82,13 @@ def labels_of(target: Column, task: str) -> pl.Series:
             f"The target {target.name!r} has {values.n_unique():,} different values, and the"
             f" limit is {MOST_CLASSES:,} classes. Is it the right column?"
         )
-    return values.cast(pl.String)
+    if not values.dtype.is_float():
+        return values
+    if not ((values == values.floor()) & (values.abs() < 2.0**63)).all():
+        raise UsageError(
+            f"If the numbers in {target.name!r} name classes, give --categorical {target.name!r}."
+        )
+    return values.cast(pl.Int64)
 
 
 def hold_out(strata: pl.Series, share: float, seed: int) -> NDArray[np.bool_]:
@@ -92,8 +107,18 @@ def importances_of(estimator: Any, names: list[str]) -> dict[str, float]:
     return dict(sorted(pairs, key=lambda pair: -pair[1]))
 
 
+def fit_in_view(estimator: Any, X: pl.DataFrame, y: pl.Series | None, plan: Plan) -> None:
+    """Fit, with a progress bar on a terminal unless `verbose` was set. The model keeps no trace."""
+    shows = sys.stderr.isatty() and "verbose" in estimator.parameters.keys() - plan.parameters
+    if shows:
+        estimator.verbose = 1
+    estimator.fit(X, y)
+    if shows:
+        estimator.verbose = 0
+
+
 def train(table: Table, target: Column | None, plan: Plan) -> tuple[Any, Outcome]:
-    """The estimator fitted on the rows not held out, and what there is to say of it."""
+    """The fitted estimator, and what there is to say of it."""
     task, reason = choose_task(target, plan)
     estimator = build(plan.model, task, plan.parameters, plan.seed)
     X = pl.DataFrame([column.values for column in table.columns if column is not target])
@@ -111,12 +136,12 @@ def train(table: Table, target: Column | None, plan: Plan) -> tuple[Any, Outcome
     if not held.any():
         notes.append("No row was held out, so quality is not measured.")
 
-    with warnings.catch_warnings(record=True) as caught:
-        try:
-            estimator.fit(X.filter(~held), None if target is None else y[~held])
-            scores = quality(estimator, task, X.filter(held), y[held], y[~held])
-        except (ValueError, TypeError, OverflowError) as error:
-            raise DataError(str(error)) from error
+    with warnings.catch_warnings(record=True) as caught, blaming_data():
+        fit_in_view(estimator, X.filter(~held), target and labels.filter(~held), plan)
+        scores = quality(estimator, task, X.filter(held), y[held], y[~held])
+        if plan.refits and held.any():
+            estimator = clone(estimator)
+            fit_in_view(estimator, X, target and labels, plan)
     notes.extend(dict.fromkeys(str(warning.message) for warning in caught))
 
     return estimator, Outcome(

@@ -42,4 +42,5 @@ def read_table(path: Path, hints: Hints) -> Table:
         raise DataError(f"{path} has no rows of data.")
     for name in hints.expected:
         find_name(name, cells.frame.columns)
-    return Table(f"{path.name} ({cells.format})", read_columns(cells, hints), cells.notes)
+    kept = [cells.frame[find_name(name, cells.frame.columns)] for name in hints.keep]
+    return Table(f"{path.name} ({cells.format})", read_columns(cells, hints), cells.notes, kept)

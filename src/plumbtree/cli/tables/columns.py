@@ -3,21 +3,29 @@
 A column that is at least half numbers, or half dates, is never taken for categories unasked.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 import polars as pl
 
 from plumbtree.cli.errors import DataError, UsageError
 from plumbtree.cli.tables import dates, numbers
-from plumbtree.cli.tables.types import Cells, Column, Hints, Kind, Mark, Order, find_name
+from plumbtree.cli.tables.types import (
+    Cells,
+    Column,
+    Hints,
+    Kind,
+    Known,
+    Mark,
+    Order,
+    find_name,
+    holds_numbers,
+)
 
-MISSING = ["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N"]
 NO_NUMBER = ["-", "–", "—", "--", ".", "none", "na", "n/a", "n.a.", "nan", "null", "nat"]
 """Also missing, in any case, among numbers and dates. Among words they may be levels."""
 
-SAMPLE = 1000
 Way = TypeVar("Way", Mark, Order)
 
 
@@ -80,42 +88,54 @@ def categories(text: Text) -> Column:
     return Column(values, "category", "; ".join(details))
 
 
-def plain_numbers(cells: pl.Series, missing: list[str], hints: Hints) -> Reading | None:
-    """The quick way, for a column that a program wrote: bare numbers that read only one way."""
-    sample = cells.head(SAMPLE).drop_nulls()
-    sample = sample.filter(~sample.is_in(missing))
-    if sample.is_empty() or sample.cast(pl.Float64, strict=False).has_nulls():
-        return None
-    gaps = cells.is_in(missing).fill_null(False)
-    present = cells.set(gaps, None) if gaps.any() else cells
-    values = numbers.to_numbers(present)
-    if values.null_count() > present.null_count():
-        return None
+def known_levels(cells: pl.Series, levels: Sequence[Any], missing: list[str]) -> Column:
+    """Each cell as the model's level that it spells. Any other stays as it is, or is missing."""
+    text = Text.of(cells, [])
+    if isinstance(levels[0], bool):
+        truths = {"true": True, "1": True, "false": False, "0": False}
+        values = text.clean.str.to_lowercase().replace_strict(truths, default=None)
+        return Column(text.spread(values), "category")
+    known = Text.of(pl.Series(levels, dtype=pl.String).sort(), [])
+    spelt: dict[str, str | None] = dict.fromkeys(missing)
+    for truth in {"true", "false"}.intersection(levels):
+        spelt |= {word: truth for word in text.clean if word.lower() == truth}
+    spelt |= dict(sorted(zip(known.clean, known.written, strict=True)))
+    values = text.written.zip_with(text.written.is_in(list(levels)), text.clean.replace(spelt))
+    return Column(text.spread(values), "category")
+
+
+def bare_numbers(values: pl.Series) -> Reading:
     if values.dtype.is_integer():
         return Column(values, "number"), None
-    proof = sample.str.contains(".", literal=True) & ~sample.str.contains(numbers.EITHER)
-    if not proof.any() or hints.decimal == "comma":
-        return None
     return Column(values.fill_nan(None), "number"), "point"
 
 
 def settle(
-    text: Text, present: pl.Series, ways: Mapping[Way, pl.Series], kind: Kind, details: list[str]
+    text: Text,
+    present: pl.Series,
+    ways: Mapping[Way, pl.Series],
+    kind: Kind,
+    details: list[str],
+    is_known: bool,
 ) -> Reading | None:
-    """Keep the ways of reading that read the most rows; None if they read under half of them."""
+    """Keep the ways of reading that read the most rows.
+
+    None if they read under half of the rows, unless the kind is known.
+    """
     read = {way: text.rows(values.is_not_null()) for way, values in ways.items()}
     most = max(read.values())
-    if most == 0 or 2 * most < text.rows(present):
+    if not is_known and (most == 0 or 2 * most < text.rows(present)):
         return None
     best = {way: values for way, values in ways.items() if read[way] == most}
     (way, values), *others = best.items()
     name = text.cells.name
     if (stray := present & values.is_null()).any():
         row, word = text.first(stray)
+        remedies = "" if is_known else f", --categorical {name!r} or --ignore {name!r}"
         raise DataError(
             f"Column {name!r} holds {kind}s, but data row {row:,} has {word[:60]!r}"
-            f" (such cells: {text.rows(stray):,}). Mend the cell, or give --missing {word[:60]!r},"
-            f" --categorical {name!r} or --ignore {name!r}."
+            f" (such cells: {text.rows(stray):,}). Mend the cell, or give --missing {word[:60]!r}"
+            f"{remedies}."
         )
 
     def column(way: Way) -> Column:
@@ -134,24 +154,28 @@ def settle(
     return Doubt({way: column(way) for way in best}, f"{message} Give {choices}."), None
 
 
-def read_text(cells: pl.Series, missing: list[str], hints: Hints) -> Reading:
-    if quick := plain_numbers(cells, missing, hints):
-        return quick
+def read_text(cells: pl.Series, missing: list[str], hints: Hints, kind: Kind | None) -> Reading:
+    """Read a column as the kind that it is known to be, or else as the kind that it looks."""
+    quick = None if kind == "date" else numbers.plain_numbers(cells, missing, hints.decimal)
+    if quick is not None:
+        return bare_numbers(quick)
     text = Text.of(cells, missing)
     # Compatibility forms include full-width digits and the no-break spaces between thousands.
     words = text.clean.str.normalize("NFKC")
     absent = words.str.to_lowercase().is_in(NO_NUMBER) & ~words.is_in(list(hints.not_missing))
     words = words.set(absent.fill_null(False), None)
     present, reading = words.is_not_null(), None
-    if 2 * text.rows(words.str.contains(dates.LOOKS_LIKE)) >= text.rows(present) > 0:
+    has_dates = 2 * text.rows(words.str.contains(dates.LOOKS_LIKE)) >= text.rows(present) > 0
+    if kind == "date" or (has_dates and kind is None):
         orders: tuple[Order, ...] = (hints.dates,) if hints.dates else get_args(Order)
         days = {order: dates.parse(words, order) for order in orders}
-        reading = settle(text, present, days, "date", ["as days since 1970"])
-    if reading is None and words.str.contains(r"\d").any():
+        serials = ["some as a spreadsheet's day numbers"] * words.str.contains(dates.SERIAL).any()
+        reading = settle(text, present, days, "date", serials, bool(kind))
+    if reading is None and (kind or words.str.contains(r"\d").any()):
         bare, unit = numbers.without_unit(words)
         marks: tuple[Mark, ...] = get_args(Mark)
         ways = {mark: numbers.to_numbers(numbers.parse(bare, mark)) for mark in marks}
-        reading = settle(text, present, ways, "number", [f"in {unit}"] if unit else [])
+        reading = settle(text, present, ways, "number", [f"in {unit}"] if unit else [], bool(kind))
     return reading or (categories(text), None)
 
 
@@ -171,9 +195,9 @@ def read_typed(values: pl.Series, missing: list[str]) -> Column:
             f" Give --ignore {values.name!r}."
         )
     if dtype in (pl.Date, pl.Datetime):
-        return Column(dates.days_since_1970(values), "date", "as days since 1970")
+        return Column(values, "date")
     if dtype in (pl.Duration, pl.Time):
-        return Column(values.cast(pl.Duration("us")).to_physical(), "number", "in microseconds")
+        return Column(values.cast(pl.Duration("us")), "number", "a duration")
     if not dtype.is_numeric():
         return categories(Text.of(values.cast(pl.String), missing))
     values = values if dtype.is_integer() else values.cast(pl.Float64).fill_nan(None)
@@ -200,10 +224,9 @@ def read_columns(cells: Cells, hints: Hints) -> list[Column]:
         raise UsageError(f"Column {min(both)!r} is needed, so it cannot be ignored.")
     if len(ignored) == len(names):
         raise UsageError("Every column is ignored.")
-    usual = [] if cells.typed else [word for word in MISSING if word not in hints.not_missing]
-    missing = [*usual, *(word.strip() for word in hints.missing)]
+    missing = hints.own_words if cells.typed else hints.missing_words
 
-    def read(named: pl.Series) -> Reading:
+    def guess(named: pl.Series) -> Reading:
         if cells.typed:
             column = read_typed(named, missing)
             if named.name not in categorical:
@@ -211,12 +234,26 @@ def read_columns(cells: Cells, hints: Hints) -> list[Column]:
             named = column.values.cast(pl.String)
         if named.name in categorical:
             return categories(Text.of(named, missing)), None
-        reading = read_text(named, missing, hints)
+        if named.dtype != pl.String:
+            return bare_numbers(named)
+        reading = read_text(named, missing, hints, None)
         if isinstance(reading[0], Column) and is_identifier(named, reading[0].values):
             return categories(Text.of(named, missing)), None
         return reading
 
-    readings = [read(column) for column in cells.frame if column.name not in ignored]
+    def read(name: str, known: Known) -> Reading:
+        named = cells.frame[find_name(name, names)].alias(name)
+        if not isinstance(known, str) and not holds_numbers(known):
+            written = named if named.dtype == pl.String else read_typed(named, missing).values
+            return known_levels(written.cast(pl.String), known, missing), None
+        if named.dtype != pl.String:
+            return guess(named)
+        return read_text(named, missing, hints, "date" if known == "date" else "number")
+
+    if hints.known:
+        readings = [read(name, known) for name, known in hints.known.items()]
+    else:
+        readings = [guess(column) for column in cells.frame if column.name not in ignored]
     proofs = {proof for _, proof in readings}
     columns = []
     for reading, _ in readings:

@@ -1,4 +1,4 @@
-"""Dates and times, as days since 1970. Times with an offset are moved to UTC."""
+"""Dates and times. Those with an offset are moved to UTC."""
 
 import polars as pl
 
@@ -11,13 +11,16 @@ DAYS: dict[Order | None, list[str]] = {
     "month-first": ["%m-%d-%y", "%m-%d-%Y"],
 }
 TIMES = ["", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p"]
-MICROSECONDS_A_DAY = 86_400_000_000
+MOMENT = pl.Datetime("us")
+
+SERIAL = r"^[1-6]\d{4}(?:\.\d+)?$"
+"""A date from 1927 to 2091 whose cell lost its format: a spreadsheet's count of days."""
+SERIAL_OF_1970 = 25_569
 
 
-def days_since_1970(moments: pl.Series) -> pl.Series:
-    # Polars multiplies by the reciprocal, which would put midnight off a whole number.
-    days = moments.dt.epoch("us").to_numpy() / MICROSECONDS_A_DAY
-    return pl.Series(moments.name, days, nan_to_null=True)
+def from_serials(texts: pl.Series) -> pl.Series:
+    days = texts.str.extract(SERIAL, 0).cast(pl.Float64, strict=False) - SERIAL_OF_1970
+    return ((days * 86_400).round().cast(pl.Int64) * 1_000_000).cast(MOMENT)
 
 
 def parse(texts: pl.Series, order: Order) -> pl.Series:
@@ -30,12 +33,12 @@ def parse(texts: pl.Series, order: Order) -> pl.Series:
         .str.replace(",", "", literal=True)
     )
     year_first = uniform.str.contains(r"^\d{4}-")
-    days = pl.repeat(None, len(texts), dtype=pl.Float64, eager=True)
+    days = from_serials(texts)
     for day in DAYS[None] + DAYS["day-first" if dotted else order]:
         # %Y would also take the 01 of 01-02-03 for a year.
         unread = (days.is_null() & (year_first == day.startswith("%Y"))).arg_true()
         for time in TIMES:
             moments = uniform.gather(unread).str.to_datetime(day + time, strict=False, cache=False)
-            days = days.scatter(unread, days_since_1970(moments))
+            days = days.scatter(unread, moments.dt.replace_time_zone(None).cast(MOMENT))
             unread = unread.filter(moments.is_null())
     return days

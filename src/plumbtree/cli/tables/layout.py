@@ -7,13 +7,16 @@ from collections.abc import Sequence
 import polars as pl
 
 from plumbtree.cli.errors import DataError
-from plumbtree.cli.tables.types import Cells, Grid, literal, plain
+from plumbtree.cli.tables.types import MISSING, Cells, Grid, literal, plain
 
 HEAD = 200
 """The header lies within this many rows of the top."""
 
 NUMBER = re.compile(r"[-+]?\d+([.,]\d+)*")
 BLANK = r"^\s*(?:[-=_*]{3,})?\s*$"
+UNITS_SHOWN_BY = 10
+NO_UNIT = re.compile(r"[-–—]*|\[.*\]|\(.*\)")
+UNIT = re.compile(r"\D{1,12}[23]?")
 TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|合计|总计):?", re.IGNORECASE)
 
 
@@ -62,8 +65,10 @@ def check_names(names: Sequence[str]) -> None:
 def without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:
     """Also without ruled lines. Each column looks only at the rows that are still in doubt."""
     blank = pl.int_range(frame.height, eager=True)
-    for column in frame:
-        blank = blank.filter(column.gather(blank).str.contains(BLANK).fill_null(True))
+    for column in sorted(frame, key=lambda column: column.dtype == pl.String):
+        cells = column.gather(blank)
+        is_blank = cells.str.contains(BLANK) if cells.dtype == pl.String else cells.is_null()
+        blank = blank.filter(is_blank.fill_null(True))
         if blank.is_empty():
             return frame
     return frame.filter(~pl.int_range(pl.len()).is_in(blank.implode()))
@@ -78,13 +83,28 @@ def is_footer(row: Sequence[str | None], above: pl.DataFrame) -> bool:
     return bool(total or remark) and label not in above.to_series(place)
 
 
+def is_units(top: pl.DataFrame) -> bool:
+    """Whether the first row has a unit or a dash over all numbers, and a dash over all words."""
+    over_numbers, over_words = list[str](), list[str]()
+    for first, *rest in top:
+        below = [cell for cell in filled(rest) if cell not in MISSING]
+        has_numbers = below and all(map(NUMBER.fullmatch, below))
+        (over_numbers if has_numbers else over_words).append(plain(first or ""))
+    units = [cell for cell in over_numbers if cell not in MISSING and UNIT.fullmatch(cell)]
+    return (
+        len(units) >= 2
+        and len(units) == len(filled(over_numbers))
+        and all(map(NO_UNIT.fullmatch, over_words))
+    )
+
+
 def tidy(grid: Grid) -> Cells:
     """Name the columns, and keep only the rows of data."""
     notes, kept, written = list(grid.notes), [], []
     for place, (name, column) in enumerate(zip(grid.header, grid.body, strict=True), 1):
         if plain(name):
             kept.append(column.alias(literal(plain(name))))
-            written.append(column == name)
+            written.append(column == name if column.dtype == pl.String else pl.lit(False))
         elif not column.str.contains(BLANK).all():
             if not filled(grid.header[place:]):
                 raise DataError(
@@ -102,8 +122,15 @@ def tidy(grid: Grid) -> Cells:
         notes.append(f"Skipped repeats of the header: {repeats.sum():,}.")
 
     frame, footers = without_blank_rows(frame), list[str]()
-    while frame.height > 1 and len(footers) < HEAD and is_footer(frame.row(-1), frame.head(-1)):
-        footers.insert(0, ", ".join(filled(frame.row(-1))))
+    top = frame.head(UNITS_SHOWN_BY).cast(pl.String)
+    if top.height > 1 and is_units(top):
+        notes.append(skipped("as units", [", ".join(filled(top.row(0)))]))
+        frame = frame.slice(1)
+    while frame.height > 1 and len(footers) < HEAD:
+        last = frame.tail(1).cast(pl.String).row(0)
+        if not is_footer(last, frame.head(-1)):
+            break
+        footers.insert(0, ", ".join(filled(last)))
         frame = frame.head(-1)
     if footers:
         notes.append(skipped("below the table", footers))

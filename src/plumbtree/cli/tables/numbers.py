@@ -10,6 +10,7 @@ MARKS: dict[Mark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
 EITHER = r"^[^\d]*[1-9]\d{0,2}[.,]\d{3}[^\d]*$"
 """A number that both notations read, a thousandfold apart."""
 
+SAMPLE = 1000
 UNIT = r"\p{Sc}|\s?%$|\s?°?\p{L}[\p{L}/]{0,5}[23]?$"
 
 
@@ -43,3 +44,20 @@ def to_numbers(texts: pl.Series) -> pl.Series:
         if integers.null_count() == texts.null_count():
             return integers
     return texts.cast(pl.Float64, strict=False)
+
+
+def plain_numbers(cells: pl.Series, missing: list[str], decimal: Mark | None) -> pl.Series | None:
+    """The quick way, for a column that a program wrote: bare numbers that read only one way."""
+    sample = cells.head(SAMPLE).drop_nulls()
+    sample = sample.filter(~sample.is_in(missing))
+    if sample.is_empty() or sample.cast(pl.Float64, strict=False).has_nulls():
+        return None
+    gaps = cells.is_in(missing).fill_null(False)
+    present = cells.set(gaps, None) if gaps.any() else cells
+    values = to_numbers(present)
+    if values.null_count() > present.null_count():
+        return None
+    if values.dtype.is_integer():
+        return values
+    proof = sample.str.contains(".", literal=True) & ~sample.str.contains(EITHER)
+    return values if proof.any() and decimal != "comma" else None

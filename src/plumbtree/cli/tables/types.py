@@ -1,8 +1,9 @@
 """A table on its way from a file to a frame."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 from unicodedata import normalize
 
 import polars as pl
@@ -12,6 +13,10 @@ from plumbtree.cli.errors import unknown
 Mark = Literal["point", "comma"]
 Order = Literal["day-first", "month-first"]
 Kind = Literal["number", "date", "category"]
+Known = Literal["number", "date"] | Sequence[Any]
+"""What a model says a column holds: numbers, dates, or these levels."""
+
+MISSING = ["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N"]
 
 
 @dataclass(frozen=True)
@@ -28,11 +33,32 @@ class Hints:
     delimiter: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    known: Mapping[str, Known] = field(default_factory=dict)
+    """If there are any, only these columns are read."""
+    keep: Sequence[str] = ()
+    """Columns to hand back as they were written."""
+
+    @property
+    def own_words(self) -> list[str]:
+        return [word.strip() for word in self.missing]
+
+    @property
+    def missing_words(self) -> list[str]:
+        return [*(word for word in MISSING if word not in self.not_missing), *self.own_words]
+
+    @cached_property
+    def _texts(self) -> set[str]:
+        named = [name for name, known in self.known.items() if not holds_numbers(known)]
+        return {folded(name) for name in (*self.categorical, *self.keep, *named)}
+
+    def wants_text(self, name: str) -> bool:
+        """Whether a column's cells are needed as written, even if they look like numbers."""
+        return folded(name) in self._texts
 
 
 @dataclass(frozen=True)
 class Grid:
-    """A header, and the text of the cells under it. Empty cells are null."""
+    """A header, and the cells under it: text, or plain numbers. Empty cells are null."""
 
     header: list[str]
     body: pl.DataFrame
@@ -43,7 +69,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class Cells:
-    """Named columns: of text, unless the file is `typed`.
+    """Named columns: of text or plain numbers, unless the file is `typed`.
 
     `usual_mark` is the decimal mark that the format implies, if it implies one.
     """
@@ -57,7 +83,7 @@ class Cells:
 
 @dataclass(frozen=True)
 class Column:
-    """Numbers, dates as days since 1970, or categories as text. Missing values are null."""
+    """Numbers, dates, or categories as text. Missing values are null."""
 
     values: pl.Series
     kind: Kind
@@ -77,6 +103,7 @@ class Table:
     source: str
     columns: list[Column]
     notes: list[str]
+    kept: list[pl.Series]
 
     @property
     def frame(self) -> pl.DataFrame:
@@ -96,6 +123,15 @@ def plain(name: str) -> str:
     return " ".join(normalize("NFC", name).split())
 
 
+def folded(name: str) -> str:
+    return plain(name).casefold()
+
+
+def holds_numbers(known: Known) -> bool:
+    """Whether a column is written as numbers, though a model may take them for levels."""
+    return known == "number" or not isinstance(known[0], str | bool)
+
+
 def literal(name: str) -> str:
     """The name, in quotes if Polars would take it for a pattern that selects other columns."""
     return f"'{name}'" if name == "*" or (name.startswith("^") and name.endswith("$")) else name
@@ -105,7 +141,7 @@ def find_name(name: str, names: Sequence[str]) -> str:
     """The column that the user means: the one so named, or the only one that differs by case."""
     if literal(name) in names:
         return literal(name)
-    alike = [other for other in names if plain(other).casefold() == plain(name).casefold()]
+    alike = [other for other in names if folded(other) == folded(name)]
     if len(alike) != 1:
         raise unknown("column", name, names)
     return alike[0]

@@ -1,12 +1,47 @@
 """Excel workbooks, read by calamine. Cells become text, since a column may mix types."""
 
 import io
+import re
+import zlib
+from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
 from plumbtree.cli.errors import DataError, unknown
 from plumbtree.cli.tables.layout import HEAD, filled, find_header, names_all, title_notes
 from plumbtree.cli.tables.types import Grid, Hints
+
+MOST_BYTES = 2**30
+MOST_CELLS = 50_000_000
+FILLED_CELL = re.compile(rb"""\br=["']([A-Z]{1,3})(\d{1,10})["'][^<>/]*>""")
+
+
+def check_size(data: bytes) -> None:
+    """Refuse what calamine would end the process on: it lays a sheet out as one dense block."""
+    remedy = "Delete any stray cells far from the table, or save it as CSV."
+    with ZipFile(io.BytesIO(data)) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise BadZipFile("It is an archive, but not xlsx.")
+        if (size := sum(entry.file_size for entry in archive.infolist())) > MOST_BYTES:
+            raise DataError(
+                f"The workbook unpacks to {size:,} bytes; the limit is {MOST_BYTES:,}. {remedy}"
+            )
+        for entry in archive.infolist():
+            letters, height = set(), 0
+            with archive.open(entry) as part:
+                for cell in FILLED_CELL.finditer(part.read(entry.file_size)):
+                    letters.add(cell[1])
+                    height = max(height, int(cell[2]))
+            width = max(map(column_number, letters), default=0)
+            if height * width > MOST_CELLS:
+                raise DataError(
+                    f"A sheet spans {height:,} rows and {width:,} columns; the limit is"
+                    f" {MOST_CELLS:,} cells. {remedy}"
+                )
+
+
+def column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**i for i, letter in enumerate(reversed(letters)))
 
 
 def as_text(cell: object) -> str:
@@ -26,6 +61,8 @@ def read_sheet(data: bytes, hints: Hints) -> tuple[str, list[list[str]], list[st
             "Workbooks need plumbtree's xlsx extra: pip install python-calamine"
         ) from error
     try:
+        if data.startswith(b"PK"):  # The older format holds at most 2²⁴ cells a sheet.
+            check_size(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if hints.sheet is not None and hints.sheet not in book.sheet_names:
             raise unknown("sheet", hints.sheet, book.sheet_names)
@@ -38,7 +75,7 @@ def read_sheet(data: bytes, hints: Hints) -> tuple[str, list[list[str]], list[st
                 break
             if found is None and rows:
                 found = name, rows
-    except CalamineError as error:
+    except (CalamineError, BadZipFile, EOFError, RuntimeError, zlib.error) as error:
         raise DataError(f"Cannot read the file as a workbook: {error}") from error
     if found is None:
         raise DataError("The file holds no table.")

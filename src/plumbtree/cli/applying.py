@@ -1,0 +1,71 @@
+"""A table read for a fitted model: each column as the model's schema says it is."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from numpy.typing import NDArray
+from sklearn.base import is_classifier, is_regressor
+
+from plumbtree.cli.errors import DataError, UsageError
+from plumbtree.cli.models import ANOMALIES
+from plumbtree.cli.tables import Hints, read_table
+from plumbtree.cli.tables.types import Known
+from plumbtree.cli.terminal import show
+
+
+@dataclass(frozen=True)
+class Rows:
+    X: pl.DataFrame
+    y: NDArray[Any] | None
+    kept: list[pl.Series]
+
+
+def task_of(model: Any) -> str:
+    if is_classifier(model):
+        return "classification"
+    return "regression" if is_regressor(model) else ANOMALIES
+
+
+def target_of(model: Any, named: str | None) -> str | None:
+    """The column that the user named, or else the one that the model was fitted to."""
+    if task_of(model) == ANOMALIES:
+        if named is not None:
+            raise UsageError(f"{type(model).__name__} takes no --target.")
+        return None
+    target: str | None = named or model.schema_.target
+    if target is None:
+        raise UsageError("The model does not know its target's name. Give --target COLUMN.")
+    if target in (model.schema_.names or ()):
+        raise UsageError(f"The model learns from {target!r}, so that is not its target.")
+    return target
+
+
+def read_rows(model: Any, path: Path, hints: Hints, target: str | None = None) -> Rows:
+    """The model's columns. With a target, only the rows that have one, as in fitting."""
+    schema = model.schema_
+    if schema.names is None:
+        raise DataError(
+            "The model was fitted on a table without column names, so a file's columns cannot"
+            " be matched to it. Fit it on a data frame."
+        )
+    known: dict[str, Known] = {}
+    for feature, (name, kind) in enumerate(zip(schema.names, schema.kinds, strict=True)):
+        # An empty column is never split on, so any text will do for it.
+        by_kind = {"time": "date", "empty": [""]}.get(kind, "number")
+        known[name] = schema.levels.get(feature, by_kind)
+    if target is not None:
+        known[target] = model.classes_.tolist() if is_classifier(model) else "number"
+    table = read_table(path, replace(hints, expected=list(known), known=known))
+    for note in table.notes:
+        show(note, err=True)
+    X = pl.DataFrame([column.values for column in table.columns[: schema.n_features]])
+    if target is None:
+        return Rows(X, None, table.kept)
+    labels = table.columns[-1].values
+    if labels.is_null().all():
+        raise DataError(f"The target {target!r} has no values.")
+    if labels.has_nulls():
+        show(f"Rows left out because the target is missing: {labels.null_count():,}.", err=True)
+    return Rows(X.filter(labels.is_not_null()), labels.drop_nulls().to_numpy(), [])
