@@ -19,7 +19,7 @@ ROOT = Path(__file__).parent
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
 SOURCES = PROJECT["tool"]["setuptools"]["packages"]["find"]["where"]
 EXTRAS = PROJECT["project"]["optional-dependencies"]
-OLDEST_PYTHON, NEWEST_PYTHON = "3.11", "3.14"
+OLDEST_PYTHON, NEWEST_PYTHON = "3.11", "3.15"
 
 
 def group(name: str) -> tuple[str, ...]:

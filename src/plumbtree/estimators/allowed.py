@@ -1,5 +1,6 @@
 """The sets of values that a parameter may take, each with its description in words."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
@@ -38,6 +39,8 @@ def number(low: float, high: float = inf, ends: str = "[)") -> Allowed:
 
     def admits(x: Any) -> bool:
         if isinstance(x, bool) or not isinstance(x, int | float | np.integer | np.floating):
+            return False
+        if isinstance(x, int) and abs(x) > sys.float_info.max:
             return False
         return bool(low < x < high or (x, ends[0]) == (low, "[") or (x, ends[1]) == (high, "]"))
 

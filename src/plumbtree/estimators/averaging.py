@@ -1,16 +1,21 @@
 """What bagging and forests share: members on random samples, their mean, and out-of-bag scores."""
 
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from plumbtree.engines import engine_named
 from plumbtree.inputs.dataset import Dataset
 from plumbtree_accel.arrays import Floats, Indices
 from plumbtree_accel.tree import Tree
 
 from . import bags
 from .base import Classifier, Estimator, Job, Regressor, training_data, with_parameters
+from .cluster import chosen_cluster
 from .growth import cost_pruned, count_of
 from .progress import progress
 from .record import Plan, Record
@@ -118,15 +123,26 @@ class Averaged(Sampled):
         return record
 
     def _forest(self, job: Job, plan: Plan, members: range) -> list[Tree]:
-        data, seed = job.data, job.preparation.seed
-        assert plan.rules
-        assert plan.sampling
-        with self._training(data, plan.max_bins) as training:
-            trees = training.forest(
-                data.targets, data.weights, plan.rules, plan.sampling, seed, members
-            )
-            counted = progress(trees, len(members), self.verbose, "tree")
-            return [cost_pruned(self._engine, tree, plan) for tree in counted]
+        grow = partial(_grown, self.engine, job.data, plan, job.preparation.seed)
+        cluster = chosen_cluster(self.n_jobs)
+        trees = cluster.members(grow, members) if cluster else grow(members, self._threads)
+        with closing(trees):  # So that an interrupt stops the threads at once.
+            return list(progress(trees, len(members), self.verbose, "tree"))
+
+
+def _grown(
+    engine_name: str, data: Dataset, plan: Plan, seed: int, members: range, threads: int
+) -> Generator[Tree]:
+    assert plan.rules
+    assert plan.sampling
+    engine = engine_named(engine_name)
+    # A worker's arrays may be read-only.
+    targets, weights = (np.require(v, requirements="W") for v in (data.targets, data.weights))
+    with engine.training(
+        data.X, data.schema.n_levels, max_bins=plan.max_bins, weights=weights, threads=threads
+    ) as training:
+        for tree in training.forest(targets, weights, plan.rules, plan.sampling, seed, members):
+            yield cost_pruned(engine, tree, plan)
 
 
 @with_parameters

@@ -1,6 +1,7 @@
 """Bagging over any estimator."""
 
 from dataclasses import field, replace
+from functools import partial
 from typing import Any, ClassVar
 
 from sklearn.utils.parallel import Parallel, delayed
@@ -12,6 +13,7 @@ from plumbtree_reference.rules import Sampling
 
 from .averaging import Averaged, AveragedClassifier, AveragedRegressor, sample_size
 from .base import Estimator, Job, with_parameters
+from .cluster import chosen_cluster
 from .learners import Learner, OverEstimator, check_template, fit_learner
 from .parameters import MEMBER_FEATURES, Parameter
 from .progress import progress
@@ -48,18 +50,23 @@ class Bagging(Averaged, OverEstimator):
         if grows_in_engine(template):
             plan = replace(template._tree_plan(data, sampling.n_features), sampling=sampling)
             return self._extended(job, plan, trees=self._forest(job, plan, members))
-        # Processes for other libraries: some keep one global generator, which threads would share.
-        prefer = "threads" if isinstance(template, Estimator) else None
-        keys = [member_key(job.preparation.seed, index) for index in members]
-        fitted = Parallel(self._threads, prefer=prefer, return_as="generator")(
-            delayed(_member)(template, data, sampling, key, self.engine) for key in keys
-        )
+        seed = job.preparation.seed
+        fit = partial(_member, template, data, sampling, self.engine, seed)
+        if cluster := chosen_cluster(self.n_jobs):
+            fitted = cluster.members(lambda numbers, _: map(fit, numbers), members)
+        else:
+            # Processes for other libraries: some keep one generator, which threads would share.
+            prefer = "threads" if isinstance(template, Estimator) else None
+            run = Parallel(self._threads, prefer=prefer, return_as="generator")
+            fitted = run(map(delayed(fit), members))
         learners = list(progress(fitted, len(members), self.verbose, "member"))
         return self._extended(job, Plan(sampling=sampling), learners=learners)
 
 
-def _member(template: Any, data: Dataset, sampling: Sampling, key: int, engine: str) -> Learner:
-    draws = engine_named(engine)
+def _member(
+    template: Any, data: Dataset, sampling: Sampling, engine: str, seed: int, index: int
+) -> Learner:
+    draws, key = engine_named(engine), member_key(seed, index)
     return fit_learner(
         template,
         data,

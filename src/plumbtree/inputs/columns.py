@@ -54,11 +54,19 @@ def require_distinct(integers: NDArray[Any], name: str) -> None:
     """Refuse integers that float64 would merge: no threshold could part them."""
     if len(integers) and max(-int(integers.min()), int(integers.max())) > EXACT_INTEGERS:
         distinct = np.unique(integers)
-        if (np.diff(distinct.astype(np.float64)) == 0).any():
+        if (np.diff(as_floats(distinct, name)) == 0).any():
             raise ValueError(
                 f"{name} holds distinct integers above 2^53 that round to one float64. Subtract "
                 "an offset, drop the column, or turn it into text if the integers are labels."
             )
+
+
+def as_floats(numbers: Any, name: str) -> NDArray[np.float64]:
+    """Python's integers and fractions have no bound, and float64 has."""
+    try:
+        return np.array(numbers, dtype=np.float64)
+    except OverflowError:
+        raise ValueError(f"{name} holds a number too large for float64. Rescale it.") from None
 
 
 def from_array(values: NDArray[Any], name: str, exact: bool = False) -> Column:
@@ -69,9 +77,9 @@ def from_array(values: NDArray[Any], name: str, exact: bool = False) -> Column:
         case "b":
             return Column("category", values.view(np.int8), (False, True))
         case "M":
-            return Column("time", _seconds(values - np.datetime64(0, "s")))
+            return Column("time", _seconds(values - np.datetime64(0, "s"), name, exact))
         case "m":
-            return Column("duration", _seconds(values))
+            return Column("duration", _seconds(values, name, exact))
         case "c":
             raise ValueError(f"Complex data not supported, but {name} is complex.")
         case "S":
@@ -109,22 +117,34 @@ def is_gap(cell: Any) -> bool:
     return type(cell).__name__ in GAP_TYPES or bool(cell != cell)
 
 
-def _seconds(spans: NDArray[Any]) -> NDArray[np.float64]:
+def _seconds(spans: NDArray[Any], name: str, exact: bool) -> NDArray[np.float64]:
     # Whole seconds and the rest apart, so that one instant gives one number in every unit.
     second = np.timedelta64(1, "s")
     whole = spans.astype("m8[s]")
     seconds: NDArray[np.float64] = whole / second + (spans - whole) / second
+    if exact and (spans > whole).any() and _merges(spans, seconds):
+        raise ValueError(
+            f"{name} holds distinct times that round to one float64 of seconds. Round them, say "
+            "to microseconds, or subtract the earliest to make them durations."
+        )
     return seconds
 
 
+def _merges(exact: NDArray[Any], rounded: NDArray[np.float64]) -> bool:
+    present = ~np.isnan(rounded)
+    # Sorting, since np.unique hashes, which is slower where most values differ.
+    steps = [np.count_nonzero(np.diff(np.sort(v[present]))) for v in (exact.view("i8"), rounded)]
+    return bool(steps[0] > steps[1])
+
+
 def _numbers(series: nw.Series[Any], name: str, exact: bool) -> NDArray[Any]:
-    if series.dtype in (nw.Decimal, nw.Int128) or (
-        series.dtype.is_integer() and series.null_count()
-    ):
-        if exact and series.dtype in (nw.Int64, nw.UInt64):
-            require_distinct(series.drop_nulls().to_numpy(), name)
-        series = series.cast(nw.Float64)
-    return series.to_numpy()
+    is_wide = series.dtype in (nw.Decimal, nw.Int128, nw.UInt128)
+    if not is_wide and not (series.dtype.is_integer() and series.null_count()):
+        return series.to_numpy()
+    floats = series.cast(nw.Float64).to_numpy()
+    if exact and (large := np.flatnonzero(np.abs(floats) >= EXACT_INTEGERS)).size:
+        require_distinct(np.array(list(map(int, series[large].to_list())), object), name)
+    return floats
 
 
 def _categories(series: nw.Series[Any], name: str) -> Column:
@@ -188,14 +208,24 @@ def _from_objects(cells: list[Any], name: str, exact: bool) -> Column:
 def _measured(cells: list[Any], name: str, exact: bool) -> Column:
     """Python numbers, dates or durations, none of them a gap."""
     if all(isinstance(x, date | np.datetime64) for x in cells):
-        return from_array(np.array([_in_utc(x) for x in cells], dtype="M8[us]"), name)
+        return from_array(_finest([_in_utc(x) for x in cells], "M8"), name, exact)
     if all(isinstance(x, timedelta | np.timedelta64) for x in cells):
-        return from_array(np.array(cells, dtype="m8[us]"), name)
+        return from_array(_finest(cells, "m8"), name, exact)
     if not all(isinstance(x, Real | Decimal | np.bool_) for x in cells):
         raise ValueError(f"{name} mixes dates or durations with other values.")
     if exact:
-        require_distinct(np.array([x for x in cells if isinstance(x, Integral)], object), name)
-    return Column("number", np.array(cells, dtype=np.float64))
+        require_distinct(np.array([int(x) for x in cells if _is_whole(x)], object), name)
+    return Column("number", as_floats(cells, name))
+
+
+def _finest(cells: list[Any], kind: str) -> NDArray[Any]:
+    """Times or durations, with any nanoseconds that pandas' or NumPy's own types hold."""
+    return np.array([x.to_numpy() if hasattr(x, "to_numpy") else x for x in cells], dtype=kind)
+
+
+def _is_whole(number: Any) -> bool:
+    is_decimal = isinstance(number, Decimal) and number.is_finite() and number.adjusted() < 309
+    return isinstance(number, Integral) or (is_decimal and number == int(number))
 
 
 def _in_utc(moment: Any) -> Any:

@@ -11,7 +11,7 @@ from plumbtree_accel.arrays import Floats, Indices, Matrix
 from .encoding import encode_rows, learn
 from .schema import Schema
 from .sources import source_of
-from .targets import known_labels, read_labels, read_numbers
+from .targets import known_labels, read_labels, read_numbers, require_few_classes
 from .weights import read_weights
 
 
@@ -64,6 +64,7 @@ def first_dataset(
     classes, targets = None, np.zeros(len(weights))
     if task == "classifier":
         classes, targets = read_labels(y, source.n_rows, rows)
+        require_few_classes(len(classes))
     elif task == "regressor":
         targets = read_numbers(y, source.n_rows, rows)
     return Dataset(schema, classes, matrix, targets, weights, rows, source.n_rows)

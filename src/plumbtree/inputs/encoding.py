@@ -15,6 +15,8 @@ from .columns import EXACT_INTEGERS, Column, require_distinct
 from .schema import Kind, Level, Schema
 from .sources import Source, column_of, is_plain, rows_of, source_of, with_sparse_columns
 
+MAX_LEVELS = 2**24
+"""So float32 holds every code."""
 HOLDS = {"number": "numbers", "category": "categories", "time": "dates", "duration": "durations"}
 
 
@@ -31,6 +33,11 @@ def learn(source: Source, rows: Indices | None, categorical_features: Any) -> tu
         elif feature in marked or column.kind == "category":
             column = column.as_category()
             seen = np.flatnonzero(np.bincount(column.values + 1)[1:])
+            if len(seen) > MAX_LEVELS:
+                raise ValueError(
+                    f"{source.title(feature)} has {len(seen):,} levels; the limit is "
+                    f"{MAX_LEVELS:,}. If it is an identifier, drop it."
+                )
             levels[feature] = tuple(sorted(column.labels[code] for code in seen.tolist()))
         elif column.values.dtype.kind in "iu":
             require_distinct(column.values, source.title(feature))
@@ -107,7 +114,7 @@ def _codes(column: Column, levels: Sequence[Any]) -> NDArray[Any]:
     places = [(bisect_left(levels, label), label) for label in column.labels]
     codes = [i if i < len(levels) and levels[i] == label else np.nan for i, label in places]
     # A gap's −1 reads the last entry.
-    table = np.array([*codes, np.nan], dtype=np.float32 if len(levels) < 2**24 else np.float64)
+    table = np.array([*codes, np.nan], dtype=np.float32)
     return table.take(column.values)
 
 

@@ -14,6 +14,7 @@ from plumbtree_accel.arrays import Indices, Matrix
 from .columns import Column, from_array, from_series
 
 MAX_ROWS = 2**31 - 1
+MAX_COLUMNS = 2**24
 
 
 @dataclass(frozen=True)
@@ -150,5 +151,6 @@ def _require_table(shape: tuple[int, ...]) -> None:
     for size, unit in zip(shape, ("sample", "feature"), strict=True):
         if size == 0:
             raise ValueError(f"X has 0 {unit}(s) (shape={shape}) while a minimum of 1 is required.")
-    if shape[0] > MAX_ROWS:
-        raise ValueError(f"X has {shape[0]:,} rows; the limit is {MAX_ROWS:,}.")
+    for size, unit, limit in zip(shape, ("rows", "columns"), (MAX_ROWS, MAX_COLUMNS), strict=True):
+        if size > limit:
+            raise ValueError(f"X has {size:,} {unit}; the limit is {limit:,}.")

@@ -14,6 +14,7 @@ from .columns import GAP, Column, from_array, from_series
 
 SMALLEST_TARGET, LARGEST_TARGET = 1e-100, 1e100
 """The range of the largest |y|, within which weighted squares neither overflow nor vanish."""
+MAX_CLASSES = 10_000
 HAS_GAPS = "Input y contains NaN or another missing value. Drop the rows that have no target."
 
 
@@ -26,6 +27,8 @@ def read_labels(y: Any, n_rows: int, rows: Indices | None) -> tuple[NDArray[Any]
     if column.kind == "number":
         _numbered(column.values)  # It refuses gaps and fractions.
         cells = np.asarray(y) if rows is None else np.asarray(y)[rows]
+        if not -(2**63) <= int(cells.min()) <= int(cells.max()) < 2**63:
+            raise ValueError("y holds a class number too large for int64. Turn y into text.")
         return _numbered(cells.astype(np.int64))  # Not from the floats, which may have rounded.
     if column.kind != "category":
         raise ValueError(f"Unknown label type: y holds a {column.kind}. Turn it into text.")
@@ -40,6 +43,15 @@ def read_labels(y: Any, n_rows: int, rows: Indices | None) -> tuple[NDArray[Any]
         isinstance(y, np.ndarray) and y.dtype != object
     )
     return np.array(labels, dtype=object if as_objects else None), positions.take(column.values)
+
+
+def require_few_classes(n_classes: int) -> None:
+    """Refuse a target of identifiers. Every node of a tree keeps a weight for every class."""
+    if n_classes > MAX_CLASSES:
+        raise ValueError(
+            f"y has {n_classes:,} classes; the limit is {MAX_CLASSES:,}. If y is a quantity, use "
+            "a regressor."
+        )
 
 
 def known_labels(y: Any, n_rows: int, rows: Indices | None, classes: NDArray[Any]) -> Floats:
@@ -90,6 +102,12 @@ def _vector(y: Any, n_rows: int) -> Any:
         if isinstance(y, list | tuple) and array.dtype.kind == "U":
             cells = np.array(y, dtype=object)  # NumPy turns a NaN among words into "nan".
             array = array if set(map(type, cells.flat)) <= {str, np.str_} else cells
+        if (
+            isinstance(y, list | tuple)
+            and array.dtype.kind == "f"
+            and np.abs(array).max(initial=0) >= 2**63
+        ):
+            array = np.array(y, dtype=object)  # NumPy rounds integers that fit no one type.
         if isinstance(y, np.ma.MaskedArray) and y.mask.any():
             raise ValueError(HAS_GAPS)
         y = array if array.ndim == 1 else column_or_1d(array, warn=True)

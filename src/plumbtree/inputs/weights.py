@@ -20,7 +20,7 @@ def read_weights(given: Any, n_rows: int, name: str) -> tuple[Floats, Indices | 
         return np.ones(n_rows), None
     try:
         weights = np.array(given, dtype=np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must hold numbers: {error}") from None
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
