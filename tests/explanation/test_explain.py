@@ -248,6 +248,13 @@ def test_a_large_sparse_table_is_cut_and_says_so():
     assert "only each column's best candidate" in text
 
 
+def test_a_column_of_many_levels():
+    X, y = [[f"id{i // 2}"] for i in range(512)], np.arange(512) // 2 % 2
+    explanation = pt.explain(pt.C45Classifier(rule="textbook").fit(X, y), X, y)
+    assert list(tables(explanation, "IV")[0].loc[0, ["branches", "IV"]]) == ["256 branches", "8"]
+    assert "the first 12 of 256 branches" in prose(explanation)
+
+
 def test_bad_arguments_are_named():
     X, y = [[1], [2]], [0, 1]
     model = CART().fit(X, y)
