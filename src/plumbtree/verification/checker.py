@@ -20,8 +20,8 @@ from .claims import UNRECORDED, Claim, is_sound
 from .report import Finding
 
 FINER_RULES = (
-    "A better split exists, but the library's rules for subsets of categories, or for values "
-    "within 1e-7, may pass it over."
+    "A better split exists, but the library may have passed it over: by its own rules for subsets "
+    "of categories or for very close values, or by rounding at a limit."
 )
 PRUNED = "A leaf could be split, but pruning that is not replayed may have cut it back."
 
@@ -90,6 +90,7 @@ class Checker:
             scopes = np.where(tree.is_leaf, ALL, tree.feature)
         if claim.hidden_cuts:
             scopes[~tree.is_leaf] = NONE
+        self.scopes = scopes
         replay = self._replay(audit.asked or "accel", scopes)
         if audit.sample is None:
             return replay
@@ -198,7 +199,7 @@ class Checker:
         )
         same = is_due & parts_alike & (offers["missing"] == tree.nodes["missing"])
         by_gain = self.rules.algorithm == "cart" and self.rules.splitter == "best"
-        tied = self.parted & is_due & by_gain & ~parts_alike
+        tied = self.parted & is_due & by_gain & ~parts_alike & ~self.failed
         tied &= np.abs(self.gains - seen["best"]) <= self.slack
         self.audit.count("split", "tied", int(tied.sum()))
         # A raised subtree was chosen for other rows. Growing it afresh checks it.
@@ -244,18 +245,38 @@ class Checker:
         audit, claim, seen = self.audit, self.claim, self.seen
         excused = beaten & (seen["offer"]["n_levels"] > 0) & self.conventions.own_subsets
         numeric = [j for j in range(audit.X.shape[1]) if j not in audit.n_levels]
-        if numeric and (again := excused & (not claim.hidden_columns)).any():
-            scopes = np.where(again, ALL, SKIP)
-            second = self._replay(audit.asked or "accel", scopes, features=numeric).seen
-            still = again & (second["best"] > bars)
-            seen[still], excused = second[still], excused & ~still
+        if numeric and not claim.hidden_columns:
+            excused &= ~self._still_beaten(excused, bars, features=numeric)
         beaten = beaten & ~excused
         for node in np.flatnonzero(beaten & ~self.failed).tolist() if claim.appeal else ():
             assert claim.appeal
-            best = claim.appeal(node, seen["offer"][node])
-            beaten[node] = best > bars[node]
-            excused[node] = not beaten[node] and (np.isnan(best) or bool(audit.n_levels))
-        return beaten, excused
+            verdict = claim.appeal(node, seen["offer"][node], bars[node])
+            beaten[node] = bool(verdict)
+            excused[node] = verdict is None or (not verdict and bool(audit.n_levels))
+        # A child that weighs just the least allowed may have fallen short by rounding.
+        rules, more = self.rules, 1 + self.conventions.tolerance
+        strict = replace(
+            rules,
+            min_weight_fraction_leaf=more * rules.min_weight_fraction_leaf,
+            penalty=replace(rules.penalty, min_child_weight=more * rules.penalty.min_child_weight),
+        )
+        if strict != rules:
+            features = numeric if numeric and self.conventions.own_subsets else None
+            doubtful = beaten & ~self.failed
+            excused |= doubtful & ~self._still_beaten(
+                doubtful, bars, rules=strict, features=features
+            )
+        return beaten & ~excused, excused
+
+    def _still_beaten(self, nodes: Flags, bars: Floats, **changes: Any) -> Flags:
+        """Search these nodes again, with changes to the lesson."""
+        if not nodes.any():
+            return nodes
+        scopes = np.where(nodes, self.scopes, SKIP)
+        second = self._replay(self.audit.asked or "accel", scopes, **changes).seen
+        still: Flags = nodes & (second["best"] > bars)
+        self.seen[still] = second[still]
+        return still
 
     def _ceilings(self) -> Floats:
         """The most that a leaf's split can gain and yet never have had its turn."""
@@ -267,19 +288,23 @@ class Checker:
             return np.where(tree.depths < tree.depths[is_inner].max(initial=0), -np.inf, np.inf)
         turns, made = np.zeros(tree.node_count, np.intp), []
         frontier = [(0.0, 0)] * bool(is_inner[0])
-        # A gain is known only as well as the sums behind it.
-        gains, firsts = (self.gains + self.slack).tolist(), tree.children_left.tolist()
+        gains, firsts = self.gains.tolist(), tree.children_left.tolist()
         while frontier:
             _, node = heapq.heappop(frontier)
-            made.append(gains[node])
+            made.append(node)
             for child in (firsts[node], firsts[node] + 1):
                 turns[child] = len(made)
                 if is_inner[child]:
                     heapq.heappush(frontier, (-gains[child], child))
-        # Of splits that tie, any may have come last, so a leaf owes nothing to its parent's ties.
-        least_after = np.minimum.accumulate([np.inf, *made[::-1]])[::-1][turns]
-        ties = np.abs(least_after - self.gains[self.parents]) <= 3 * self.slack.max()
-        return np.where(ties, np.inf, least_after)
+        most = np.append((self.gains + self.slack)[made], np.inf)
+        ceilings: Floats = np.minimum.accumulate(most[::-1])[::-1][turns]
+        # Where an ancestor tied with that later split, the later one may have come first.
+        above = late = np.flatnonzero(self.leaves & (self.seen["best"] > ceilings))
+        while above.any():
+            above = self.parents[above]
+            margin = self.slack[above] + 2 * self.slack[made].max()
+            ceilings[late[np.abs(ceilings[late] - self.gains[above]) <= margin]] = np.inf
+        return ceilings
 
     def _check_pruning(self, regrown: Tree) -> None:
         tree, partners = self.tree, np.full(self.tree.node_count, -1)
@@ -331,4 +356,5 @@ def _digests(nodes: NDArray[np.void], levels: NDArray[np.int32]) -> NDArray[np.u
     mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
     sums = np.append(np.uint64(0), (mixed ^ (mixed >> np.uint64(32))).cumsum())
     digests: NDArray[np.uint64] = sums[nodes["first_level"] + nodes["n_levels"]]
-    return digests - sums[nodes["first_level"]]
+    digests -= sums[nodes["first_level"]]
+    return digests

@@ -42,8 +42,9 @@ class Claim:
     """The tree was pruned afterwards, but a leaf whose split gains more than this was not."""
     regrow: Callable[[], Tree] | None = None
     """The pruned tree, grown afresh."""
-    appeal: Callable[[int, np.void], float] | None = None
-    """A node's best gain under the library's finer rules, given the offer that beat it."""
+    appeal: Callable[[int, np.void, float], bool | None] | None = None
+    """Given a node, an offer that beat it and the gain to beat: whether it is beaten under the
+    library's finer rules too. None if that is not known."""
 
 
 def flat_tree(
@@ -123,7 +124,7 @@ def is_sound(tree: Tree, lesson: Lesson, n_features: int, n_levels: Mapping[int,
     )
 
 
-def rows_by_leaf(ends: Indices, weights: Floats) -> dict[int, Indices]:
+def _rows_by_leaf(ends: Indices, weights: Floats) -> dict[int, Indices]:
     """The rows of positive weight that end at each leaf."""
     rows = np.flatnonzero(weights > 0)
     rows = rows[np.argsort(ends[rows], kind="stable")]
@@ -138,7 +139,7 @@ def leaves_set_by(
 
     def values(replay: Replay) -> Floats:
         expected = replay.values.copy()
-        for leaf, rows in rows_by_leaf(ends, weights).items():
+        for leaf, rows in _rows_by_leaf(ends, weights).items():
             expected[leaf] = value(rows)
         return expected
 

@@ -32,6 +32,7 @@ LIGHTGBM = Conventions("LightGBM", 1e-5, counts_rows=False, own_subsets=True)
 
 FORMULAS = {
     "structure": "every node but the root has one parent, and tests a column of the table",
+    "routing": "a split sends rows the same way in prediction as in training",
     "members": "as many members as were asked for, unless boosting stopped",
     "start": "F₀ = argmin_c Σ w·L(y, c)",
     "count": "the rows that reach the node",

@@ -13,11 +13,20 @@ from plumbtree_accel.tree import Tree
 from plumbtree_reference import losses
 from plumbtree_reference.rules import Penalty, Rules
 
-from .audit import Audit, CannotReplay
+from .audit import Audit, CannotReplay, finding
 from .checker import check
 from .claims import Claim, flat_tree, leaves_set_by
 from .conventions import SCIKIT_HISTOGRAM
-from .peers import HIDDEN_COLUMNS, Binned, boost, dense, log_loss, second_order_lesson, shrunk
+from .peers import (
+    HIDDEN_COLUMNS,
+    Binned,
+    boost,
+    dense,
+    log_loss,
+    scikit_quantile,
+    second_order_lesson,
+    shrunk,
+)
 
 LEAST_HESSIAN_SUM = 1e-3
 
@@ -53,8 +62,7 @@ def read(
 
     def quantile(misses: Floats, at: Indices) -> float:
         assert isinstance(loss, losses.Quantile)
-        how: Any = {"method": "inverted_cdf", "weights": weights[at]} if is_weighted else {}
-        return float(np.quantile(misses[at], loss.alpha, **how))
+        return scikit_quantile(misses[at], weights[at] if is_weighted else None, loss.alpha)
 
     expected: Any = audit.engine().initial_scores(loss, targets, weights)
     expected = quantile(targets, np.arange(len(targets))) if is_quantile else expected
@@ -84,12 +92,13 @@ def read(
         elif tree.node_count == 1:
             claim = replace(claim, values=lambda replay: 0 * replay.values)
         binned.check_thresholds(claim)
+        _check_lone_levels(audit, index, predictors[index])
         check(
             audit,
             replace(shrunk(claim, rate), hidden_columns=HIDDEN_COLUMNS if is_limited else None),
         )
 
-    boost(audit, loss, targets, weights, scores, trees, judge)
+    boost(audit, loss, targets, scores, trees, judge)
     audit.members(model.max_iter, len(model._predictors), may_stop=model.do_early_stopping_)
 
 
@@ -121,14 +130,31 @@ def _loss(model: Any, targets: Floats, weights: Floats) -> losses.Loss:
     return known[model.loss]
 
 
+def _check_lone_levels(audit: Audit, index: int, predictor: Any) -> None:
+    """A lone level against the gaps is stored without its set, and predicts by another's."""
+    nodes, sets = predictor.nodes, predictor.raw_left_cat_bitsets
+    is_lone = (nodes["is_categorical"] > nodes["is_leaf"]) & (nodes["num_threshold"] == np.inf)
+    for node in np.flatnonzero(is_lone).tolist():
+        if (
+            len(sets)
+            and sets[nodes["bitset_idx"][node], 0] & 1 != nodes["missing_go_to_left"][node]
+        ):
+            audit.count("routing", "verified", 1)
+        else:
+            audit.count("routing", "wrong", 1)
+            words = "a column's only level parted from its gaps", "that predict has no such set"
+            audit.keep([finding("routing", index, node, *words)])
+
+
 def _tree(predictor: Any) -> tuple[Tree, Indices]:
     nodes, levels = predictor.nodes, {}
     is_leaf = nodes["is_leaf"] > 0
     for node in np.flatnonzero(nodes["is_categorical"] & ~is_leaf).tolist():
+        if nodes["num_threshold"][node] == np.inf:
+            levels[node] = [0]  # A lone level against the gaps.
+            continue
         words = predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]]
         goes_left = np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little")
-        if nodes["num_threshold"][node] == np.inf:
-            raise CannotReplay("A categorical split was stored without its levels.")
         levels[node] = np.flatnonzero(goes_left != nodes["missing_go_to_left"][node]).tolist()
     return flat_tree(
         np.where(is_leaf, -1, nodes["left"].astype(np.intp)),

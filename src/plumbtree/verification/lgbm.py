@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import repeat
+from itertools import islice, tee
 from math import exp
 from typing import Any
 
@@ -88,11 +88,11 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
     shares = params["feature_fraction"], params["feature_fraction_bynode"]
     is_limited = min(shares) < 1 or params.get("interaction_constraints")
     at_random = "LightGBM's random thresholds are not drawn again."
-    bags = _bags(params, n_rows, size)
+    bags = Bags(params, n_rows, size, len(trees))
 
     def judge(index: int, descent: Descent, ends: Indices) -> None:
-        tree = trees[index]
-        lesson = second_order_lesson(descent, index % size, weights, factor, rules, next(bags))
+        tree, bag = trees[index], bags.of(index, trees[index], ends)
+        lesson = second_order_lesson(descent, index % size, weights, factor, rules, bag)
         by_subset = (tree.nodes["n_levels"] > 0) & ~np.isin(tree.feature, one_hot)
         ridges = np.append(0, by_subset[tree.parents[1:]] * params["cat_l2"])
 
@@ -112,12 +112,11 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
             least_gain=params["min_gain_to_split"],
             hidden_columns=HIDDEN_COLUMNS if is_limited else None,
             hidden_cuts=at_random if params["extra_trees"] else None,
-            appeal=partial(bins.best_gain, tree, lesson, ends, bool(is_limited)),
         )
         binned.check_thresholds(claim)
-        check(audit, shrunk(claim, rate))
+        check(audit, replace(shrunk(claim, rate), appeal=partial(bins.is_beaten, claim, ends)))
 
-    boost(audit, loss, targets, weights, np.tile(start, (n_rows, 1)), trees, judge)
+    boost(audit, loss, targets, np.tile(start, (n_rows, 1)), trees, judge)
     # It ends without a word when no leaf can be split, and a callback may end it at any round.
     audit.members(max(params["num_iterations"], len(trees) // size), len(trees) // size, True)
 
@@ -182,11 +181,34 @@ def _table(X: Any, booster: Any, categorical: list[int], has_gaps: bool) -> Floa
     return table
 
 
-def _bags(params: dict[str, Any], n_rows: int, size: int) -> Iterator[Floats | None]:
-    """Each tree's rows. Every block of rows has its own s ← 214013 s + 2531011 (mod 2³²)."""
-    share, period = params["bagging_fraction"], params["bagging_freq"]
-    if share >= 1 or period <= 0:
-        yield from repeat(None)
+class Bags:
+    """The rows of each tree in turn."""
+
+    def __init__(self, params: dict[str, Any], n_rows: int, size: int, n_trees: int) -> None:
+        self._draws, self._bag = _draws(params, n_rows), np.ones(n_rows)
+        self._period = params["bagging_freq"] * size * (params["bagging_fraction"] < 1)
+        self._dropped = max(params["num_iterations"] - n_trees // size, 0)
+
+    def of(self, index: int, tree: Tree, ends: Indices) -> Floats:
+        """A round that finds no split is dropped, and its draw with it. The counts show where."""
+
+        def fits(bag: Floats) -> bool:
+            counts = np.bincount(ends, bag, tree.node_count)
+            return bool((counts == tree.n_node_samples)[tree.is_leaf].all())
+
+        if self._period > 0:
+            self._bag = self._bag if index % self._period else next(self._draws)
+            if self._dropped and tree.node_count > 1 and not fits(self._bag):
+                self._draws, ahead = tee(self._draws)
+                if (bag := next(filter(fits, islice(ahead, self._dropped)), None)) is not None:
+                    self._draws, self._bag = ahead, bag
+                else:
+                    self._dropped = 0
+        return self._bag
+
+
+def _draws(params: dict[str, Any], n_rows: int) -> Iterator[Floats]:
+    """Bag after bag. Every block of rows has its own s ← 214013 s + 2531011 (mod 2³²)."""
     factors = np.full(ROWS_IN_BLOCK, 214013, np.uint32).cumprod(dtype=np.uint32)
     terms = np.append(np.uint32(1), factors[:-1]).cumsum(dtype=np.uint32) * np.uint32(2531011)
     lasts = np.append(np.arange(ROWS_IN_BLOCK, n_rows, ROWS_IN_BLOCK), n_rows) - 1
@@ -194,11 +216,11 @@ def _bags(params: dict[str, Any], n_rows: int, size: int) -> Iterator[Floats | N
     while True:
         states = (seeds[:, np.newaxis] * factors + terms).ravel()[:n_rows]
         seeds = states[lasts]
-        yield from repeat(((states >> 16 & 0x7FFF) / 32768 < share) * 1.0, period * size)
+        yield ((states >> 16 & 0x7FFF) / 32768 < params["bagging_fraction"]) * 1.0
 
 
 def _tree(record: dict[str, str], start: float) -> tuple[Tree, Indices, Floats]:
-    """The tree, its nodes' numbers and their gains. Splits come first in the arrays, then leaves."""
+    """The tree, its nodes' numbers and their gains. The arrays hold splits, then leaves."""
 
     def numbers(name: str, dtype: Any = np.float64) -> Any:
         return np.array(record.get(name, "").split(), dtype)

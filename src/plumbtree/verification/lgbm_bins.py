@@ -12,6 +12,7 @@ from plumbtree_accel.arrays import Floats, Indices
 from plumbtree_accel.replay import Lesson
 from plumbtree_accel.tree import Tree
 
+from .claims import Claim
 from .peers import thresholds_of
 
 BINNING = (
@@ -44,7 +45,7 @@ class Bins:
         self._numeric = [j for j in self.usable if j not in categorical]
         self._codes = _codes(dataset, self._numeric, len(table))
         self._width = max(self.n_bins)
-        self._has_gaps = np.isnan(table[:, self._numeric]).any(axis=0)
+        self._has_gaps: Any = np.isnan(table[:, self._numeric]).any(axis=0)
         is_sampled = len(table) > params["bin_construct_sample_cnt"]
         used = thresholds_of(trees, table.shape[1])
         self.cuts = {
@@ -54,37 +55,29 @@ class Bins:
         # Gaps have the last bin of their column; here, the one after the last of any.
         self._codes[np.isnan(table[:, self._numeric])] = self._width
 
-    def best_gain(
-        self, tree: Tree, lesson: Lesson, ends: Indices, own_column: bool, node: int, offer: np.void
-    ) -> float:
-        """A node's best gain on a number, by two rules of LightGBM's own.
+    def is_beaten(self, claim: Claim, ends: Indices, node: int, offer: np.void, bar: float) -> bool:
+        """Whether a split on a number gains more than the bar, by two rules of LightGBM's own.
 
         It estimates a bin's rows from its Hessians. And a column that had no split to offer at
         a node is not tried again under it.
         """
-        parents, inside = tree.parents, np.arange(tree.node_count) == node
-        for child in range(node + 1, tree.node_count):
-            inside[child] = inside[parents[child]]
-        gains = self._gains(lesson, inside[ends])
-        if own_column:
-            gains[np.array(self._numeric) != offer["feature"]] = -np.inf
-        own = self._numeric.index(offer["feature"]) if offer["feature"] in self._numeric else None
-        # Only the offer's column is followed up the tree, and only if its offer still stands.
-        while own is not None and gains[own] == gains.max() > -np.inf and node:
-            node = int(parents[node])
-            inside[node] = True
-            for child in range(node + 1, tree.node_count):
-                inside[child] |= inside[parents[child]]
-            above = self._gains(lesson, inside[ends], slice(own, own + 1))
-            if above[0] <= self._params["min_gain_to_split"]:
-                return np.nan
-        return float(gains.max(initial=-np.inf))
+        tree, columns = claim.tree, np.arange(len(self._numeric))
+        if claim.hidden_columns:
+            columns = columns[np.array(self._numeric) == offer["feature"]]
+        parents = tree.parents.tolist()
+        while len(columns) and node >= 0:
+            inside = [False] * tree.node_count
+            for other in range(node, tree.node_count):
+                inside[other] = other == node or inside[parents[other]]
+            columns = columns[self._gains(claim.lesson, np.array(inside)[ends], columns) > bar]
+            node, bar = parents[node], claim.least_gain
+        return len(columns) > 0
 
-    def _gains(self, lesson: Lesson, at_node: Any, columns: slice = slice(None)) -> Floats:
-        """The best gain of each numeric column."""
+    def _gains(self, lesson: Lesson, at_node: Any, columns: Indices) -> Floats:
+        """The best gain of each of these numeric columns."""
         assert lesson.hessians is not None
         rows, penalty = np.flatnonzero(at_node & (lesson.weights > 0)), lesson.rules.penalty
-        codes, width = self._codes[rows, columns], self._width + 1
+        codes, width = self._codes[rows][:, columns], self._width + 1
         n_columns = codes.shape[1]
         cells = (codes + width * np.arange(n_columns)).ravel()
         sums, hessians = (
@@ -98,15 +91,20 @@ class Bins:
             size = np.maximum(np.abs(side[..., 0]) - penalty.reg_alpha, 0)
             return size**2 / (side[..., 1] + penalty.reg_lambda)
 
-        # One side is added up, and the other, with the gaps, is what remains.
-        best = np.full(n_columns, -np.inf)
-        for step, is_tried in (-1, True), (1, self._has_gaps[columns]):
-            side = bins[:, :-1][:, ::step].cumsum(axis=1)
-            rest, least = total - side, [penalty.min_child_weight, self._params["min_data_in_leaf"]]
-            allowed = (np.minimum(side, rest)[..., 1:] >= least).all(axis=-1)
-            gains = np.where(allowed, score(side) + score(rest) - score(total), -np.inf)
-            best = np.where(is_tried, np.fmax(best, np.fmax.reduce(gains, axis=1)), best)
-        return best
+        def best(side: Floats, counted: Floats) -> Any:
+            least = [penalty.min_child_weight, self._params["min_data_in_leaf"]]
+            sizes = np.minimum(np.minimum(side, total - side), np.minimum(counted, total - counted))
+            gains = score(side) + score(total - side) - score(total)
+            allowed = (sizes[..., 1:] >= least).all(axis=-1)
+            return np.fmax.reduce(gains, axis=1, initial=-np.inf, where=allowed)
+
+        # One side is added up, and the other, with the gaps, is what remains. Rounded counts do
+        # not add up to the total, and with the gaps on the right either side may be the one.
+        rights = bins[:, -2:0:-1].cumsum(axis=1)
+        lefts, with_gaps = bins[:, :-1].cumsum(axis=1), bins[:, :0:-1].cumsum(axis=1)[:, ::-1]
+        gaps_right = np.where(self._has_gaps[columns], best(lefts, with_gaps), -np.inf)
+        gains: Floats = np.maximum(best(rights, rights), gaps_right)
+        return gains
 
 
 def _codes(dataset: Any, columns: list[int], n_rows: int) -> Any:

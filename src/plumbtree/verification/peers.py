@@ -50,7 +50,7 @@ def targets_of(y: Any, n_rows: int, classes: Any = None) -> Floats:
 
 
 def weights_of(sample_weight: Any, n_rows: int, class_weight: Any = None, y: Any = None) -> Floats:
-    """Each row's weight, with its class's factor. Rows of weight 0 stay: some libraries count them."""
+    """Each row's weight, with its class's factor. Rows of weight 0 stay: some count as rows."""
     weights = np.ones(n_rows) if sample_weight is None else np.array(sample_weight, np.float64)
     weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
     if weights.shape != (n_rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
@@ -66,6 +66,17 @@ def log_loss(targets: Floats, weights: Floats, n_outputs: int) -> losses.Loss:
     if not np.array_equal(np.unique(targets[weights > 0]), np.arange(n_classes)):
         raise CannotReplay(f"The targets are not the classes 0 to {n_classes - 1}, all present.")
     return losses.BinomialDeviance() if n_outputs == 1 else losses.MultinomialDeviance(n_classes)
+
+
+def scikit_quantile(values: Floats, weights: Floats | None, share: float) -> float:
+    """Interpolated without weights. With them, the lower quantile, with ties left to rounding."""
+    if weights is None:
+        return float(np.quantile(values, share))
+    order = np.argsort(values)
+    sizes = weights[order].cumsum()
+    return float(
+        values[order[min(sizes.searchsorted(100 * share / 100 * sizes[-1]), len(order) - 1)]]
+    )
 
 
 def thresholds_of(trees: Sequence[Tree], n_features: int) -> list[Floats]:
@@ -165,15 +176,16 @@ def boost(
     audit: Audit,
     loss: losses.Loss,
     targets: Floats,
-    weights: Floats,
     scores: Floats,
     trees: Sequence[Tree],
     judge: Callable[[int, Descent, Any], None],
     rate: float = 1.0,
+    for_delta: Callable[[], Floats] | None = None,
 ) -> None:
     """judge(index, descent, ends) for each tree. The scores advance in place, in their own type."""
     size = scores.shape[1]
     for first in range(0, len(trees), size):
+        weights = for_delta() if for_delta else np.ones(len(targets))  # Only Huber's δ needs any.
         descent = audit.engine().descent(loss, targets, scores.astype(np.float64), weights)
         for k, tree in enumerate(trees[first : first + size]):
             if tree.feature.max() >= audit.X.shape[1]:

@@ -64,7 +64,7 @@ class ReferenceSample:
     def _afford(self, work: str, costs: Indices, order: Indices) -> Indices:
         allowance = self._left[work] / self._to_come
         order = order[costs[order] <= allowance]
-        taken = order[costs[order].cumsum() <= allowance]
+        taken: Indices = order[costs[order].cumsum() <= allowance]
         self._left[work] -= float(costs[taken].sum())
         return taken
 

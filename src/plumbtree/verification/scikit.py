@@ -19,13 +19,23 @@ from plumbtree_accel.replay import Descent, Lesson
 from plumbtree_accel.tree import Tree
 from plumbtree_reference import losses
 from plumbtree_reference.rules import Rules
+from plumbtree_reference.ties import TIE
 
 from . import histogram
 from .audit import Audit, CannotReplay
 from .checker import check
 from .claims import Claim, flat_tree, leaves_set_by
 from .conventions import SCIKIT_LEARN
-from .peers import HIDDEN_COLUMNS, boost, dense, log_loss, require_columns, targets_of, weights_of
+from .peers import (
+    HIDDEN_COLUMNS,
+    boost,
+    dense,
+    log_loss,
+    require_columns,
+    scikit_quantile,
+    targets_of,
+    weights_of,
+)
 
 EPSILON = float(np.finfo(np.float64).eps)
 CLOSE = 1e-7
@@ -112,15 +122,15 @@ def _claim(audit: Audit, index: int, member: Any, targets: Floats, weights: Floa
         hidden_columns=HIDDEN_COLUMNS if member.max_features_ < member.n_features_in_ else None,
         hidden_cuts=at_random if member.splitter == "random" else None,
         pruned_under=member.ccp_alpha * weights.sum() or None,
-        appeal=partial(_parts_close_values, audit),
+        appeal=partial(_could_see, audit),
     )
 
 
-def _parts_close_values(audit: Audit, node: int, offer: np.void) -> float:
-    """NaN if scikit-learn may not have seen the offer, or else ∞: the offer stands."""
-    column, threshold = audit.X[:, offer["feature"]], offer["threshold"]
-    near = np.abs(column - threshold) <= CLOSE
-    return np.nan if (column[near] > threshold).any() and (column[near] <= threshold).any() else inf
+def _could_see(audit: Audit, node: int, offer: np.void, bar: float) -> bool | None:
+    """The offer stands, unless it may part values that are too close."""
+    sides = audit.X[:, offer["feature"]] - offer["threshold"]
+    sides = sides[np.abs(sides) <= CLOSE]
+    return None if (sides > 0).any() and (sides <= 0).any() else True
 
 
 def _forest(audit: Audit, model: Any, targets: Floats, weights: Floats, y: Any) -> None:
@@ -153,7 +163,7 @@ def _adaboost(audit: Audit, model: Any, X: Any, targets: Floats, weights: Floats
     engine, n_rows, rate = audit.engine(), len(targets), model.learning_rate
     counts, weights = weights > 0, weights / weights.sum()
     seed, alpha = model.random_state, np.nan
-    draws = np.random.RandomState(seed) if isinstance(seed, Integral) else None
+    draws = np.random.RandomState(int(seed)) if isinstance(seed, Integral) else None
     for index, member in enumerate(model.estimators_):
         weights = np.maximum(weights, EPSILON) * counts
         is_tree, answers = isinstance(member, BaseDecisionTree), member.predict(X)
@@ -226,12 +236,37 @@ def _gradient_boosting(
             draws.randint(0, np.iinfo(np.int32).max)  # The tree's own seed.
         k, bag = index % size, bags[0]
         claim = _claim(audit, index, members[index], descent.residuals[k], bag)
-        values = leaves_set_by(lambda at: descent.leaf_value(at, bag[at], k), ends, bag)
-        check(audit, replace(claim, values=values, rate=model.learning_rate))
+
+        def step(at: Indices) -> float:
+            own = bag[at]
+            if isinstance(loss, losses.Quantile | losses.Huber):
+                own = _leaning(targets[at] - scores[at, 0], own, _share(model))
+            return descent.leaf_value(at, own, k)
+
+        check(
+            audit, replace(claim, values=leaves_set_by(step, ends, bag), rate=model.learning_rate)
+        )
+
+    def for_delta() -> Floats:
+        is_huber = isinstance(loss, losses.Huber)
+        return (
+            _leaning(np.abs(targets - scores[:, 0]), weights, model.alpha) if is_huber else weights
+        )
 
     trees = [_tree(member)[0] for member in members]
-    boost(audit, loss, targets, weights, scores, trees, judge, model.learning_rate)
+    boost(audit, loss, targets, scores, trees, judge, model.learning_rate, for_delta)
     audit.members(model.n_estimators, len(model.estimators_), may_stop=stops)
+
+
+def _share(model: Any) -> float:
+    return float(model.alpha) if model.loss == "quantile" else 0.5
+
+
+def _leaning(values: Floats, weights: Floats, share: float) -> Floats:
+    """Where two values tie for a quantile, weights under which ours is scikit-learn's."""
+    chosen = (values == scikit_quantile(values, weights, share)) & (weights > 0)
+    leaning: Floats = weights + chosen * (3 * TIE * weights.sum() / chosen.sum())
+    return leaning
 
 
 def _loss(model: Any, targets: Floats, weights: Floats) -> losses.Loss:
@@ -258,9 +293,7 @@ def _start(
         audit.unverifiable("start", 1, "The estimator that gives F₀ is taken as it is.")
         return scores
     if isinstance(loss, losses.Quantile | losses.Huber):
-        share = model.alpha if model.loss == "quantile" else 0.5
-        how: Any = {"method": "inverted_cdf", "weights": weights} if is_weighted else {}
-        expected = np.quantile(targets, share, **how)
+        expected: Any = scikit_quantile(targets, weights if is_weighted else None, _share(model))
     else:
         expected = audit.engine().initial_scores(loss, targets, weights)
     audit.compare("start", None, expected, scores[0], float(targets.std()))
@@ -275,7 +308,7 @@ def _subsample(draws: np.random.RandomState, n_rows: int, share: float) -> Float
     marks = draws.uniform(size=n_rows) * np.arange(n_rows, 0, -1)
     wanted, taken = max(int(share * n_rows), 1), np.zeros(n_rows)
     for first in range(0, n_rows, 1024):
-        block, guess = marks[first : first + 1024], None
+        block, guess = marks[first : first + 1024], np.empty(0, bool)
         chosen = block < wanted
         while not np.array_equal(chosen, guess):
             guess, chosen = chosen, block < wanted - (chosen.cumsum() - chosen)

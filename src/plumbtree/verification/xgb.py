@@ -32,6 +32,7 @@ LEAST_GAIN = 1e-6
 LOG_LOSSES = "binary:logistic", "reg:logistic", "multi:softprob", "multi:softmax"
 REPLAYED = {"subsample": "1", "max_delta_step": "0", "num_parallel_tree": "1"}
 """Any other value of these leaves nothing to check."""
+MOVING_CUTS = "The approx method bins afresh in each round, and those bins are not made again."
 LOST_SETTINGS = (
     "XGBoost's model files do not keep the training parameters. If this model was loaded from "
     "one, pass them as settings={...}."
@@ -108,6 +109,7 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any, **setting
             least_gain=LEAST_GAIN if is_exact else max(gamma, LEAST_GAIN),
             pruned_under=gamma if is_exact and gamma else None,
             hidden_columns=HIDDEN_COLUMNS if is_limited else None,
+            hidden_cuts=MOVING_CUTS if "grow_histmaker" in params["updater_seq"] else None,
         )
         if binned:
             binned.check_thresholds(claim)
@@ -115,7 +117,7 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any, **setting
 
     start = _start(audit, params, loss, targets, given)
     scores: Any = np.tile(np.broadcast_to(start, size), (n_rows, 1))
-    boost(audit, loss, targets, weights, scores, trees, judge)
+    boost(audit, loss, targets, scores, trees, judge)
     if is_estimator and model.n_estimators is not None:
         stops = hasattr(model, "best_iteration") or bool(model.callbacks)
         audit.members(model.n_estimators, len(trees) // size, may_stop=stops)

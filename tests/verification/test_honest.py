@@ -1,0 +1,171 @@
+"""No false alarms, and no more left unverified than the docs say."""
+
+import lightgbm
+import numpy as np
+import pytest
+import xgboost
+from scipy import sparse
+from sklearn import ensemble as sk
+from sklearn import tree as sk_tree
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+
+import plumbtree as pt
+
+FEW = {"n_estimators": 4, "random_state": 0}
+LIGHT = {"n_estimators": 25, "verbose": -1, "n_jobs": 1}
+X_BOOST = {"n_estimators": 15, "n_jobs": 1}
+
+OWN = [
+    (pt.DecisionTreeClassifier(), "three"),
+    (pt.DecisionTreeClassifier(max_leaf_nodes=6, max_bins=8, class_weight="balanced"), "two"),
+    (pt.DecisionTreeClassifier(pruning="post", criterion="entropy", random_state=0), "two"),
+    (pt.DecisionTreeRegressor(ccp_alpha=0.02, criterion="absolute_error"), "number"),
+    (pt.DecisionTreeRegressor(criterion="poisson", min_impurity_decrease=0.01), "counts"),
+    (pt.ID3Classifier(), "three"),
+    (pt.C45Classifier(), "three"),
+    (pt.C45Classifier(rule="textbook", confidence=None), "two"),
+    (pt.RandomForestClassifier(class_weight="balanced_subsample", **FEW), "three"),
+    (pt.ExtraTreesRegressor(**FEW), "number"),
+    (pt.BaggingClassifier(pt.C45Classifier(), max_features=3, **FEW), "two"),
+    (pt.AdaBoostClassifier(**FEW), "three"),
+    (pt.AdaBoostClassifier(algorithm="SAMME.R", **FEW), "two"),
+    (pt.AdaBoostClassifier(sk_tree.DecisionTreeClassifier(max_depth=1), **FEW), "two"),
+    (pt.AdaBoostRegressor(**FEW), "number"),
+    (pt.GradientBoostingClassifier(max_depth=2, ccp_alpha=0.002, **FEW), "three"),
+    (pt.GradientBoostingRegressor(loss="huber", subsample=0.7, **FEW), "number"),
+    (pt.NewtonBoostingClassifier(min_samples_leaf=3, gamma=0.5, subsample=0.8, **FEW), "two"),
+    (pt.NewtonBoostingRegressor(min_samples_leaf=3, colsample_bynode=0.5, **FEW), "number"),
+    (pt.IsolationForest(**FEW), "two"),
+]
+
+PEERS = [
+    (sk_tree.DecisionTreeClassifier(random_state=0), "gappy", "three"),
+    (sk_tree.DecisionTreeRegressor(max_leaf_nodes=20, random_state=0), "gappy", "number"),
+    (sk.RandomForestRegressor(max_samples=0.5, **FEW), "gappy", "number"),
+    (sk.AdaBoostClassifier(learning_rate=0.5, **FEW), "full", "three"),
+    (sk.AdaBoostRegressor(loss="square", **FEW), "full", "number"),
+    (sk.GradientBoostingClassifier(subsample=0.6, **FEW), "full", "three"),
+    (sk.GradientBoostingClassifier(loss="exponential", n_iter_no_change=9, **FEW), "full", "two"),
+    (sk.GradientBoostingRegressor(loss="huber", **FEW), "full", "number"),
+    (sk.GradientBoostingRegressor(loss="quantile", **FEW), "full", "number"),
+    (sk.HistGradientBoostingClassifier(max_iter=5, max_bins=30), "gappy", "three"),
+    (sk.HistGradientBoostingRegressor(max_iter=3, early_stopping=True), "gappy", "number"),
+    (sk.HistGradientBoostingRegressor(max_iter=3, loss="absolute_error"), "gappy", "number"),
+    (xgboost.XGBClassifier(**X_BOOST), "gappy", "three"),
+    (xgboost.XGBClassifier(tree_method="exact", **X_BOOST), "gappy", "two"),
+    (xgboost.XGBRegressor(reg_alpha=1, gamma=1, max_leaves=7, **X_BOOST), "gappy", "number"),
+    (lightgbm.LGBMClassifier(**LIGHT), "gappy", "three"),
+    (lightgbm.LGBMClassifier(subsample=0.7, subsample_freq=2, **LIGHT), "gappy", "two"),
+    (lightgbm.LGBMRegressor(objective="poisson", num_leaves=5, **LIGHT), "gappy", "counts"),
+]
+
+PARTLY_HIDDEN = [
+    (sk.RandomForestClassifier(**FEW), "gappy", "three"),
+    (sk.ExtraTreesRegressor(**FEW), "gappy", "number"),
+    (sk_tree.DecisionTreeClassifier(ccp_alpha=0.01, random_state=0), "full", "two"),
+    (sk.HistGradientBoostingRegressor(max_iter=9, max_features=0.5), "frame", "number"),
+    (xgboost.XGBRegressor(colsample_bynode=0.5, **X_BOOST), "gappy", "number"),
+    (xgboost.XGBClassifier(tree_method="approx", **X_BOOST), "gappy", "two"),
+    (lightgbm.LGBMRegressor(min_data_per_group=5, **LIGHT), "frame", "number"),
+]
+
+
+def name_of(value):
+    return value if isinstance(value, str) else type(value).__name__
+
+
+def verified(model, X, y, weights=None, **options):
+    report = pt.verify(clone(model).fit(X, y, sample_weight=weights), X, y, weights, **options)
+    assert report.ok, report
+    return report
+
+
+@pytest.mark.parametrize(("model", "target"), OWN, ids=name_of)
+def test_own_models_are_verified_whole_by_both_engines(model, target, data):
+    y = getattr(data, target)
+    small = data.frame[:50], y[:50], data.weights[:50]
+    by_reference = verified(model, *small, engine="reference")
+    assert by_reference.checks == verified(model, *small, engine="accel").checks
+    assert by_reference.total.unverifiable == by_reference.total.tied == 0
+    assert verified(model, data.frame, y, engine="accel").total.unverifiable == 0
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize(("model", "form", "target"), PEERS, ids=name_of)
+def test_peers_are_verified_whole(model, form, target, is_weighted, data):
+    rows = getattr(data, form), getattr(data, target), data.weights if is_weighted else None
+    assert verified(model, *rows).total.unverifiable == 0
+
+
+@pytest.mark.parametrize(("model", "form", "target"), PARTLY_HIDDEN, ids=name_of)
+def test_what_is_hidden_is_counted_with_its_reason(model, form, target, data):
+    report = verified(model, getattr(data, form), getattr(data, target))
+    assert sum(report.unverifiable.values()) == report.total.unverifiable > 0
+    assert report.checks["value"].verified > 0 == report.checks["value"].unverifiable
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        sk_tree.DecisionTreeRegressor(max_depth=3),
+        xgboost.XGBRegressor(n_estimators=2, max_depth=2, enable_categorical=True),
+        lightgbm.LGBMRegressor(n_estimators=2, min_child_samples=5, verbose=-1),
+    ],
+    ids=name_of,
+)
+def test_the_reference_judges_peers_as_accel_does(model, data):
+    rows = (data.frame if "Decision" not in name_of(model) else data.gappy)[:60], data.number[:60]
+    assert verified(model, *rows, engine="reference").checks == verified(model, *rows).checks
+
+
+def test_boosters_and_sparse_tables(data):
+    X, y = sparse.csr_matrix(np.maximum(data.full, 0)), data.two
+    for model in (
+        xgboost.train({"objective": "binary:logistic"}, xgboost.DMatrix(X, y), 5),
+        lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(X, y), 5),
+        pt.DecisionTreeClassifier(max_depth=2, max_bins=4).fit(X, y),
+    ):
+        report = pt.verify(model, X, y)
+        assert report.ok, report
+        assert report.total.unverifiable == 0
+
+
+def test_warm_starts_with_new_settings(data):
+    X, y = data.frame, data.number
+    for model in (
+        pt.RandomForestRegressor(2, warm_start=True),
+        pt.NewtonBoostingRegressor(n_estimators=2, warm_start=True),
+    ):
+        model.fit(X, y).set_params(n_estimators=4, max_depth=2, max_bins=9).fit(X, y)
+        assert pt.verify(model, X, y, engine="accel").ok
+
+
+def test_early_stopping_and_other_learners(data):
+    X, y = data.full, data.number
+    stopped = pt.NewtonBoostingRegressor(n_iter_no_change=2, learning_rate=1.0, random_state=0)
+    assert verified(stopped, X, y, engine="accel").checks["members"].unverifiable == 1
+    assert verified(pt.BaggingRegressor(Ridge(), 3), X, y).checks["learner"].verified == 3
+
+
+def test_adaboost_that_ends_by_itself():
+    perfect = verified(pt.AdaBoostClassifier(), [[0], [1]], [0, 1])
+    stalled = verified(pt.AdaBoostClassifier(), [[0], [0], [0]], [0, 1, 1])
+    assert perfect.checks["members"].verified == stalled.checks["members"].verified == 1
+
+
+def test_a_large_model_is_sampled_and_says_so(data, monkeypatch):
+    monkeypatch.setattr("plumbtree.verification.sample.BUDGET", 40_000)
+    report = verified(pt.RandomForestRegressor(8, random_state=0), data.frame, data.number)
+    assert "The reference judged a sample" in report.notes[0]
+    assert "in 5 tree(s)" in report.notes[0]
+
+
+def test_a_loaded_xgboost_model_needs_its_settings(data, tmp_path):
+    X, y, settings = data.full, data.number, {"eta": 0.05, "lambda": 7, "max_depth": 3}
+    xgboost.train(settings, xgboost.DMatrix(X, y), 3).save_model(tmp_path / "model.json")
+    loaded = xgboost.Booster(model_file=tmp_path / "model.json")
+    report = pt.verify(loaded, X, y)
+    assert (report.ok, report.total.wrong) == (False, 0)
+    assert "settings=" in str(report)
+    assert pt.verify(loaded, X, y, settings=settings).ok
