@@ -68,6 +68,7 @@ cdef class Game:
     cdef object tree, levels
     cdef Step* steps
     cdef Py_ssize_t n_steps, depth
+    cdef Tile blank  # the tree's own part of a tile
     cdef readonly object expected
     cdef readonly int most_features
 
@@ -116,13 +117,17 @@ cdef class Game:
         self.expected = np.average(
             tree.values[leaves], axis=0, weights=tree.weighted_n_node_samples[leaves]
         )
+        self.blank.nodes, self.blank.n_values = nodes, len(self.expected)
+        self.blank.levels = <double*>address_of(self.levels)
+        self.blank.values = <double*>address_of(tree.values)
+        self.blank.centre = <double*>address_of(self.expected)
 
-    def add_to(self, phi, int first_output, X, const double[::1] points, const double[::1] weights):
+    def add_to(self, phi, int first_output, X, points, weights):
         """Add the Shapley values under this rule of quadrature, whose weights carry any scale.
 
         X is columns by rows, and phi columns by outputs by rows. The rows are a multiple of four.
         """
-        cdef Py_ssize_t n_points = len(points), n_values = self.tree.values.shape[1]
+        cdef Py_ssize_t n_points = len(points), n_values = self.blank.n_values
         cdef Py_ssize_t per_group = 3 + n_points * (1 + n_values), n_frames = self.depth + 1
         cdef Py_ssize_t groups = STACK_BYTES // (n_frames * per_group * sizeof(Lanes))
         cdef Py_ssize_t depth, first = 0, n_rows = X.shape[1]
@@ -130,17 +135,12 @@ cdef class Game:
         cdef Arena arena = Arena()
         cdef Lanes* room = <Lanes*>arena.take(n_frames * groups * per_group, sizeof(Lanes))
         cdef double* tables = <double*>arena.take(2 * (n_frames + 1) * n_points, sizeof(double))
-        cdef Tile tile = Tile(
-            <Frame*>arena.take(n_frames, sizeof(Frame)),
-            <Node*>address_of(self.tree.nodes),
-            <double*>address_of(self.levels),
-            <double*>address_of(self.tree.values),
-            <double*>address_of(self.expected),
-            &points[0], &weights[0], tables, tables + n_points,
-            <double*>address_of(X),
-            <double*>address_of(phi) + first_output * n_rows,
-            n_rows, phi.shape[1], groups, n_points, n_values,
-        )
+        cdef Tile tile = self.blank
+        tile.frames = <Frame*>arena.take(n_frames, sizeof(Frame))
+        tile.points, tile.weights = <double*>address_of(points), <double*>address_of(weights)
+        tile.hot_ratios, tile.cold_ratios = tables, tables + n_points
+        tile.X, tile.phi = <double*>address_of(X), <double*>address_of(phi) + first_output * n_rows
+        tile.n_rows, tile.n_outputs, tile.n_points = n_rows, phi.shape[1], n_points
         with nogil:
             for depth in range(n_frames):
                 tables += 2 * n_points
