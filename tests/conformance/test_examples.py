@@ -1,4 +1,8 @@
-"""The worked examples' trees, and their figures that need a fitted model, on both engines."""
+"""The worked examples' trees, and every figure that is stored with them, on both engines."""
+
+import re
+from dataclasses import replace
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -7,14 +11,18 @@ from pytest import approx  # noqa: PT013
 
 import plumbtree as pt
 from plumbtree.engines import engine_named
-from plumbtree_conformance.agreement import ENGINES, grown
+from plumbtree_conformance.agreement import ENGINES, boosted, grown
 from plumbtree_conformance.strategies import Problem
 from plumbtree_conformance.suite import documents
+from plumbtree_reference.boosting import Boosting
 from plumbtree_reference.information import entropy
-from plumbtree_reference.rules import Rules
+from plumbtree_reference.losses import BinomialDeviance, SquaredError
+from plumbtree_reference.pessimistic import estimated_errors
+from plumbtree_reference.rules import Penalty, Rules
 
 pytestmark = pytest.mark.parametrize("engine", ENGINES)
 ID3 = Rules(algorithm="id3", criterion="entropy")
+STUMP = replace(ID3, max_depth=1)
 C45 = Rules(algorithm="c45", criterion="entropy", min_samples_leaf=2, confidence=0.25)
 
 
@@ -22,8 +30,7 @@ class Example:
     """Levels and classes are coded in the order in which the book's table first shows them."""
 
     def __init__(self, name, columns=None):
-        self.document = document = documents()[name]
-        self.figures = document["figures"]
+        self.name, self.document = name, (document := documents()[name])
         frame = pd.DataFrame(document["rows"], columns=document["columns"])
         self.frame = frame = frame[[*columns, frame.columns[-1]]] if columns else frame
         text = frame.select_dtypes(exclude="number")
@@ -35,6 +42,27 @@ class Example:
             data[:, :-1].copy(), n_levels, data[:, -1].copy(), np.ones(len(data))
         )
 
+    def column(self, name, path="root"):
+        """One column, on the training rows that meet a path such as `a=x/b=y`."""
+        rows = self.frame.drop(self.document.get("validation_rows", []))
+        for column, level in re.findall(r"(\w+)=(\w+)", path):
+            rows = rows[rows[column] == level]
+        p, j = self.problem.take(rows.index.to_numpy()), self.frame.columns.get_loc(name)
+        return Problem(p.X[:, [j]], {0: p.n_levels[j]} if j in p.n_levels else {}, p.y, p.weights)
+
+    def node(self, tree, *branches):
+        """The node that these branches lead to."""
+        node = 0
+        for branch in branches:
+            node = tree.children(node)[self.branches(tree.split(node)).index(branch)]
+        return node
+
+    def branches(self, split):
+        return [self.levels[self.frame.columns[split.feature]][k] for k in split.levels] or [
+            "<=",
+            ">",
+        ]
+
     def assert_tree(self, tree, name="tree"):
         classes, stack = self.levels[self.frame.columns[-1]], [(0, self.document["trees"][name])]
         while stack:
@@ -44,8 +72,9 @@ class Example:
                 assert label == book
                 continue
             assert self.frame.columns[split.feature] == book["split"]
+            assert label == book.get("majority", label)
             assert split.threshold == approx(book.get("threshold", np.nan), nan_ok=True)
-            names = [self.levels[book["split"]][k] for k in split.levels] or ["<=", ">"]
+            names = self.branches(split)
             assert all(
                 book["children"][empty] == label for empty in book["children"].keys() - names
             )
@@ -67,120 +96,298 @@ def test_the_books_tree(engine, name, rules):
     example.assert_tree(grown(engine, example.problem, rules))
 
 
-def test_pruning_the_watermelons(engine):
-    # Colour and navel tie at the root. The book takes navel, so here it comes first.
-    example = Example(
-        "watermelon_2_pruning", ["navel", "color", "root", "sound", "texture", "touch"]
-    )
-    held = example.document["validation_rows"]
-    tree = grown(engine, example.problem.take(np.delete(np.arange(17), held)), ID3)
-    test, module = example.problem.take(held), engine_named(engine)
-    for when in ("pre", "post"):
-        pruned = module.prune_on_validation(
-            tree, test.X, test.y, test.weights, when=when, classes=True
-        )
-        example.assert_tree(pruned, f"{when}_pruned_tree")
-        right = module.winners(module.predictor([pruned]).total(test.X)) == test.y
-        assert right.mean() == approx(example.figures["validation accuracy, stump on navel"])
-    example.assert_tree(tree)
+def test_cart_grows_the_loan_tree_too(engine):
+    example = Example("lihang_loan")
+    tree = grown(engine, example.problem, Rules())
+    assert list(example.frame.columns[tree.feature[~tree.is_leaf]]) == ["owns_house", "has_job"]
 
 
-def test_pessimistic_pruning_takes_the_three_leaves(engine):
-    problem = Example("c45_pessimistic_pruning").problem
-    trees = (Rules(algorithm="c45", criterion="entropy", confidence=cf) for cf in (None, 0.25))
-    assert [grown(engine, problem, rules).n_leaves for rules in trees] == [3, 1]
-
-
-def stump(engine, name, column, least=1):
+def stump(engine, problem, least=1):
     """The threshold, gain, split information and gain ratio of one column."""
-    problem = Example(name, [column]).problem
-    rules = Rules(algorithm="id3", criterion="entropy", max_depth=1, min_samples_leaf=least)
-    tree = grown(engine, problem, rules)
+    tree = grown(engine, problem, replace(STUMP, min_samples_leaf=least))
     gain = tree.gains[0] / len(problem.y)
     spread = entropy(tree.children(0), tree.weighted_n_node_samples[1:].tolist())
     return tree.threshold[0], gain, spread, gain / spread
 
 
-@pytest.mark.parametrize("name", ["weather_numeric_quinlan", "weather_numeric_weka"])
-@pytest.mark.parametrize("column", ["temperature", "humidity"])
-def test_cuts_of_the_weather(engine, name, column):
-    figures = Example(name).figures
-    for least, words in ((1, "no minimum size"), (2, "at least 2 rows a side")):
-        cut, gain, _, ratio = stump(engine, name, column, least)
-        kinds = "best midpoint", "information gain", "gain ratio"
-        assert [cut, gain, ratio] == approx(
-            [figures[f"{k} of {column} at the root, {words}"] for k in kinds]
-        )
-    assert figures[f"gain less the release-8 penalty of {column} at the root, {words}"] < 0
-    assert grown(engine, Example(name, [column]).problem, C45).n_leaves == 1
+def thresholds(engine, problem):
+    """A tree that learns a column's own values uses every threshold."""
+    copying = Problem(problem.X, {}, problem.X[:, 0].copy(), problem.weights)
+    tree = grown(engine, copying, Rules(criterion="squared_error"))
+    return sorted(tree.threshold[~tree.is_leaf])
 
 
-@pytest.mark.parametrize("column", ["density", "sugar"])
-def test_cuts_of_the_watermelons(engine, column):
-    figures, (cut, gain, _, ratio) = (
-        Example("watermelon_3").figures,
-        stump(engine, "watermelon_3", column),
-    )
-    assert cut == approx(figures[f"best threshold of {column} at the root"])
-    assert gain == approx(figures[f"information gain of {column} at the root"])
-    assert ratio == approx(figures[f"gain ratio of {column} at its best-gain threshold"])
+def gain_with_gaps(engine, problem):
+    """The highest floor on gain at which the engine still splits."""
+    low, high = 0.0, 1.0
+    while high - low > 1e-11:
+        floor = (low + high) / 2
+        splits = grown(engine, problem, replace(STUMP, min_impurity_decrease=floor)).n_leaves > 1
+        low, high = (floor, high) if splits else (low, floor)
+    return low
 
 
-def test_rows_with_gaps_are_shared_out(engine):
-    example = Example("weather_unknown_outlook")
+def ties(engine, example):
+    for what in example.document["figures"]:
+        if tie := re.fullmatch("gain on which (.*) tie at (.*)", what):
+            for column in tie[1].split(" and "):
+                yield what, stump(engine, example.column(column, tie[2]))[1]
+
+
+def weather_cuts(engine, example):
+    for column in ("temperature", "humidity"):
+        p, at = example.column(column), f"of {column} at the root"
+        cut, gain, _, ratio = stump(engine, p)
+        yield f"best midpoint {at}, no minimum size", cut
+        yield f"information gain {at}, no minimum size", gain
+        yield f"gain ratio {at}, no minimum size", ratio
+        cut, gain, spread, ratio = stump(engine, p, 2)
+        sides = (Problem(1.0 * (t < p.X), {}, p.y, p.weights) for t in thresholds(engine, p))
+        cuts = sum(grown(engine, s, replace(STUMP, min_samples_leaf=2)).n_leaves - 1 for s in sides)
+        at += ", at least 2 rows a side"
+        yield f"best midpoint {at}", cut
+        yield f"information gain {at}", gain
+        yield f"split information {at}", spread
+        yield f"gain ratio {at}", ratio
+        yield f"number of admissible cuts {at}", cuts
+        yield f"gain less the release-8 penalty {at}", gain - np.log2(cuts) / len(p.y)
+        assert grown(engine, p, C45).n_leaves == 1
+    midpoint = stump(engine, example.column("humidity", "outlook=sunny"))[0]
+    assert midpoint == example.document["trees"]["tree"]["children"]["sunny"]["midpoint"]
+    yield "midpoint of humidity under outlook=sunny", midpoint
     tree = grown(engine, example.problem, C45)
-    weights = tree.weighted_n_node_samples[tree.is_leaf].tolist()
-    for leaf in ("overcast", "sunny, humidity > 75", "rainy, windy=true"):
-        assert approx(example.figures[f"weight of leaf {leaf}"]) in weights
+    yield (
+        "C4.5 threshold of humidity under outlook=sunny",
+        tree.threshold[example.node(tree, "sunny")],
+    )
+
+
+def weather_gaps(engine, example):
+    tree, outlook = grown(engine, example.problem, C45), example.frame.outlook
+    gain, weights = gain_with_gaps(engine, example.column("outlook")), tree.weighted_n_node_samples
+    yield "information gain of outlook, scaled by 13/14", gain
+    yield "gain ratio of outlook", gain / entropy(list(outlook.fillna("unknown")))
+    for level, known in outlook.value_counts().items():
+        yield f"weight of row 12 in branch {level}", weights[example.node(tree, level)] - known
+    yield "weight of leaf overcast", weights[example.node(tree, "overcast")]
+    for words, path in [("humidity > 75", ("sunny", ">")), ("windy=true", ("rainy", "true"))]:
+        leaf = example.node(tree, *path)
+        yield f"weight of leaf {path[0]}, {words}", weights[leaf]
+        yield f"errors of leaf {path[0]}, {words}", weights[leaf] * tree.values[leaf].min()
     shares = engine_named(engine).predictor([tree]).total(np.array([[0, 70, np.nan, 0]]))
-    assert shares[0, 1] == approx(example.figures["P(yes) for outlook=sunny, humidity unknown"])
-    melons = Example("watermelon_2_alpha")
-    tree = grown(engine, melons.problem, ID3)
-    assert melons.frame.columns[tree.feature[0]] == "texture"
-    parts = [value for what, value in melons.figures.items() if what.startswith("weight of rows")]
-    assert tree.weighted_n_node_samples[1:4] / 17 == approx(parts)
+    yield "P(yes) for outlook=sunny, humidity unknown", shares[0, 1]
 
 
-@pytest.mark.parametrize("level", ["student", "teacher", "office worker"])
-def test_the_squared_error_of_each_occupation(engine, level):
-    example = Example("occupation")
-    X = example.frame[["occupation"]] == level
-    tree = pt.DecisionTreeRegressor(engine=engine).fit(X, example.frame.age).tree_
-    words, costs = f"of age, {level} against the rest", tree.costs[1:]
-    assert costs.sum() == approx(example.figures[f"squared error {words}"])
-    assert np.sqrt(costs).sum() == approx(
-        example.figures[f"sum of root squared deviations {words}"]
-    )
+def watermelon_cuts(engine, example):
+    for column, expected in example.document["thresholds"].items():
+        cut, gain, _, ratio = stump(engine, p := example.column(column))
+        found = thresholds(engine, p)
+        assert found == approx(expected)
+        yield f"number of candidate thresholds of {column}", len(found)
+        yield f"best threshold of {column} at the root", cut
+        yield f"information gain of {column} at the root", gain
+        yield f"gain ratio of {column} at its best-gain threshold", ratio
+    tree = grown(engine, example.problem, ID3)
+    yield "threshold of density under texture=clear", tree.threshold[example.node(tree, "clear")]
 
 
-def test_adaboost_finds_the_books_stumps(engine):
-    example, rounds = Example("lihang_adaboost"), (1, 2, 3)
+def watermelon_gaps(engine, example):
+    for column in example.frame.columns[:-1]:
+        gain = gain_with_gaps(engine, example.column(column))
+        yield f"information gain of {column} at the root, scaled by the known fraction", gain
+    tree = grown(engine, example.problem, ID3)
+    for level, known in example.frame.texture.value_counts().items():
+        weight = tree.weighted_n_node_samples[example.node(tree, level)]
+        yield f"weight of rows 8 and 10 in branch texture={level}", (weight - known) / 2
+
+
+def watermelon_pruning(engine, example):
+    module, held = engine_named(engine), example.document["validation_rows"]
+
+    def grow(example):
+        train = example.problem.take(np.delete(np.arange(17), held))
+        return grown(engine, train, ID3), example.problem.take(held)
+
+    def accuracy(tree, *cut_at):
+        """On the validation rows, if the nodes at the ends of these paths were leaves."""
+        ends = {example.node(tree, *path.split()) for path in cut_at}
+        paths = map(np.flatnonzero, module.decision_path(tree, test.X).toarray())
+        nodes = [min({*ends.intersection(path), path[-1]}) for path in paths]
+        return np.mean(module.winners(tree.values[nodes]) == test.y)
+
+    tree, test = grow(example)
+    yield "validation accuracy, unpruned tree with first-column ties (root color)", accuracy(tree)
+    yield "validation accuracy, stump on color", accuracy(tree, *example.levels["color"])
+    # Colour and navel tie at the root. The book takes navel, so here it comes first.
+    example = Example(example.name, ["navel", "color", "root", "sound", "texture", "touch"])
+    tree, test = grow(example)
+    example.assert_tree(tree)
+    root = "slightly_hollow"
+    color, texture = f"{root} slightly_curly", f"{root} slightly_curly dark"
+    for what, cut_at in {
+        "root as a leaf labelled yes": [""],
+        "stump on navel": ["hollow", root],
+        "unpruned tree": [],
+    }.items():
+        yield f"validation accuracy, {what}", accuracy(tree, *cut_at)
+    yield "validation accuracy, root as a leaf labelled no", 1 - accuracy(tree, "")
+    yield "pre-pruning: accuracy if navel=hollow splits on color", accuracy(tree, root)
+    yield f"pre-pruning: accuracy if navel={root} splits on root", accuracy(tree, "hollow", color)
+    for what, cut_at in {
+        "after removing the texture node": [texture],
+        "if the color node under slightly_curly is also removed (kept)": [color],
+        (final := "after removing the color node under hollow (final)"): [texture, "hollow"],
+        "if the root-attribute node is also removed (kept)": [root, "hollow"],
+    }.items():
+        yield f"post-pruning: accuracy {what}", accuracy(tree, *cut_at)
+    for when, what in [
+        ("pre", "validation accuracy, stump on navel"),
+        ("post", f"post-pruning: accuracy {final}"),
+    ]:
+        pruned = module.prune_on_validation(
+            tree, test.X, test.y, test.weights, when=when, classes=True
+        )
+        example.assert_tree(pruned, f"{when}_pruned_tree")
+        yield what, accuracy(pruned)
+
+
+def pessimistic_pruning(engine, example):
+    def leaves(confidence):
+        rules = Rules(algorithm="c45", criterion="entropy", confidence=confidence)
+        tree = grown(engine, example.problem, rules)
+        cases = tree.weighted_n_node_samples[tree.is_leaf]
+        return list(zip(cases, cases * (1 - tree.values[tree.is_leaf].max(axis=1)), strict=True))
+
+    three, ((n, e),) = leaves(None), leaves(0.25)
+    for cases, errors in three:
+        yield (
+            f"upper error rate U({errors:g},{cases:g}) at CF 0.25",
+            estimated_errors(cases, errors) / cases,
+        )
+    yield "estimated errors of the three leaves", sum(estimated_errors(*leaf) for leaf in three)
+    # Quinlan's program reads z from a coarse table, which amounts to another confidence.
+    for program, cf in [
+        ("J48, z=0.67449", 0.25),
+        ("release 8, z=0.6925", NormalDist().cdf(-0.6925)),
+    ]:
+        yield f"U({e:g},{n:g}) at CF 0.25, {program}", estimated_errors(n, e, cf) / n
+        yield f"estimated errors of one leaf, {program}", estimated_errors(n, e, cf)
+
+
+def occupations(engine, example):
+    for level in example.levels["occupation"]:
+        X = example.frame[["occupation"]] == level
+        costs = pt.DecisionTreeRegressor(engine=engine).fit(X, example.frame.age).tree_.costs[1:]
+        yield f"squared error of age, {level} against the rest", costs.sum()
+        yield (
+            f"sum of root squared deviations of age, {level} against the rest",
+            np.sqrt(costs).sum(),
+        )
+
+
+def adaboost_rounds(engine, example):
+    X, y, weights = example.problem.X, example.problem.y, np.full(10, 0.1)
     least_error = pt.DecisionTreeClassifier(criterion="misclassification", max_depth=1)
-    model = pt.AdaBoostClassifier(least_error, n_estimators=3, engine=engine)
-    model.fit(example.problem.X, example.problem.y)
-    cuts = [member.tree_.threshold[0] for member in model.estimators_]
-    assert cuts == [example.figures[f"round {t} threshold"] for t in rounds]
-    assert model.estimator_weights_ == approx([example.figures[f"round {t} alpha"] for t in rounds])
+    model = pt.AdaBoostClassifier(least_error, n_estimators=3, engine=engine).fit(X, y)
+    rounds = zip(model.estimators_, model.staged_predict(X), strict=True)
+    for t, (member, stage) in enumerate(rounds, 1):
+        answers = member.predict(X)
+        weights = engine_named(engine).adaboost_round(answers != y, weights, 2, 1.0)[3]
+        yield f"round {t} threshold", member.tree_.threshold[0]
+        yield f"round {t} class on the left", answers[0]
+        yield f"round {t} class on the right", answers[-1]
+        yield f"round {t} weighted error", model.estimator_errors_[t - 1]
+        yield f"round {t} alpha", model.estimator_weights_[t - 1]
+        yield f"training errors after round {t}", np.sum(stage != y)
+        yield from ((f"weight of x={x} after round {t}", w) for x, w in enumerate(weights))
 
 
-@pytest.mark.parametrize(("ridge", "gamma"), [(0, 130), (1, 0)])
-def test_the_second_order_tree(engine, ridge, gamma):
-    example = Example("xgboost_dosage")
-    settings = {"max_depth": 2, "min_samples_leaf": 1, "init": "zero", "learning_rate": 1.0}
-    model = pt.NewtonBoostingRegressor(
-        n_estimators=1, reg_lambda=ridge, gamma=gamma, engine=engine, **settings
+def five_rounds(engine, problem, loss):
+    """The trees, the scores after each round, and each row's leaf value in each round."""
+    plan = Boosting(
+        loss=loss, rules=Rules(criterion="squared_error", max_depth=2), learning_rate=0.1
     )
-    X, y = example.problem.X, example.problem.y - 0.5
-    leaves = "dosage<15", "15<=dosage<30", "15<=dosage<30", "dosage>=30"
-    assert model.fit(X, y).predict(X) == approx(
-        [example.figures[f"lambda={ridge}: leaf {x}"] for x in leaves]
+    trees, scores = boosted(engine, problem, plan, 5)
+    return trees, scores[..., 0], np.diff(scores[..., 0], axis=0) / plan.learning_rate
+
+
+def heights(engine, example):
+    p = example.problem
+    trees, scores, leaves = five_rounds(engine, p, SquaredError())
+    yield "initial value", scores[0, 0]
+    under_7 = pt.DecisionTreeRegressor(engine=engine).fit(p.X[:, :1] < 7, p.y)
+    yield "squared error of the split age<7", under_7.tree_.costs[1:].sum()
+    yield "squared error of the best root split", trees[0].costs[trees[0].children(0)].sum()
+    yield from ((f"round 1 leaf of row {i}", leaf) for i, leaf in enumerate(leaves[0], 1))
+    yield from ((f"round {t} leaf of row 3", leaf) for t, leaf in enumerate(leaves[:, 2], 1))
+    yield "prediction for row 3 after 5 rounds", scores[-1, 2]
+
+
+def tall_or_not(engine, example):
+    p = example.problem
+    _, scores, leaves = five_rounds(engine, p, BinomialDeviance())
+    yield "initial log-odds", scores[0, 0]
+    yield from (
+        (f"round {t + 1} leaf of rows 3 and 4", leaves[t, i]) for t in range(5) for i in (2, 3)
     )
-    assert np.ptp(model.set_params(gamma=150).fit(X, y).predict(X)) == 0
+    model = pt.GradientBoostingClassifier(n_estimators=5, engine=engine).fit(p.X, p.y)
+    yield "log-odds for (25, 65)", model.decision_function([[25, 65]])[0]
+    yield "probability for (25, 65)", model.predict_proba([[25, 65]])[0, 1]
 
 
-def test_rounding_does_not_move_a_c45_threshold(engine):
-    # Under level 0 the cut lies between 0.1 and 0.7, whose midpoint rounds to just under 0.4.
-    X = np.repeat([[0, 0.1], [0, 0.7], [1, 0.1], [1, 0.4], [1, 0.7]], 6, axis=0)
-    problem = Problem(X, {0: 2}, np.repeat([0.0, 1, 2, 2, 2], 6), np.ones(30))
-    tree = grown(engine, problem, Rules(algorithm="c45", criterion="entropy", n_classes=3))
-    assert tree.threshold[1] == 0.4
+def dosages(engine, example):
+    X, y = example.problem.X, example.problem.y - 0.5  # The example starts from 0.5.
+
+    def score(ridge, low, high):
+        rules = Rules(criterion="newton", penalty=Penalty(reg_lambda=ridge))
+        weights = 1.0 * ((low <= X[:, 0]) & (X[:, 0] < high))
+        with engine_named(engine).training(X, {}) as training:
+            plan = Boosting(loss=SquaredError(), rules=rules)
+            return -training.booster(y, weights, plan, np.zeros((4, 1))).round(0)[0].costs[0]
+
+    def fit(learning_rate=1.0, **penalty):
+        settings = {"n_estimators": 1, "max_depth": 2, "min_samples_leaf": 1, "init": "zero"}
+        model = pt.NewtonBoostingRegressor(learning_rate=learning_rate, engine=engine, **settings)
+        return model.set_params(**penalty).fit(X, y)
+
+    nodes = {"at the root": (0, 99), "under dosage>=15": (15, 99), "under 15<=dosage<30": (15, 30)}
+    for ridge, gamma in [(0, 130), (1, 0)]:
+        for node, (low, high) in nodes.items():
+            for cut in (t for t in thresholds(engine, example.problem) if low < t < high):
+                gain = score(ridge, low, cut) + score(ridge, cut, high) - score(ridge, low, high)
+                yield f"lambda={ridge}: gain {node}, threshold {cut:g}", gain
+        model = fit(reg_lambda=ridge, gamma=gamma)
+        tree = np.ravel(model.estimators_)[0].tree_
+        for node, i in zip(nodes, np.flatnonzero(~tree.is_leaf), strict=False):
+            yield f"lambda={ridge}: gain {node}, threshold {tree.threshold[i]:g}", tree.gains[i]
+        leaves = "dosage<15", "15<=dosage<30", "15<=dosage<30", "dosage>=30"
+        yield from zip((f"lambda={ridge}: leaf {x}" for x in leaves), model.predict(X), strict=True)
+        assert np.ptp(fit(reg_lambda=ridge, gamma=150).predict(X)) == 0
+    shrunk = 0.5 + fit(0.3, reg_lambda=0).predict(X)[0]
+    yield "lambda=0: prediction at dosage 10 after one tree, rate 0.3", shrunk
+
+
+WORKINGS = {
+    "c45_pessimistic_pruning": pessimistic_pruning,
+    "gbdt_binary_height": tall_or_not,
+    "gbdt_regression_height": heights,
+    "lihang_adaboost": adaboost_rounds,
+    "occupation": occupations,
+    "watermelon_2_alpha": watermelon_gaps,
+    "watermelon_2_pruning": watermelon_pruning,
+    "watermelon_3": watermelon_cuts,
+    "weather_numeric_quinlan": weather_cuts,
+    "weather_numeric_weka": weather_cuts,
+    "weather_unknown_outlook": weather_gaps,
+    "xgboost_dosage": dosages,
+}
+
+
+@pytest.mark.parametrize("name", [name for name in documents() if documents()[name].get("figures")])
+def test_every_stored_figure(engine, name):
+    example = Example(name)
+    found = [*ties(engine, example), *(WORKINGS[name](engine, example) if name in WORKINGS else ())]
+    stored = example.document["figures"]
+    assert {what for what, _ in found} == set(stored)
+    for what, value in found:
+        assert value == approx(stored[what], rel=1e-9, abs=1e-9), what
