@@ -28,6 +28,8 @@ def pytest_configure(config):
 
 
 def pytest_generate_tests(metafunc):
+    if "case" not in metafunc.fixturenames:
+        return
     option = metafunc.config.getoption
     metafunc.parametrize("name", sources(option("data"), option("rows")))
     metafunc.parametrize("case", CASES, ids=lambda case: case.work)
