@@ -126,6 +126,14 @@ def damage(session: nox.Session) -> None:
 
 
 @nox.session
+def mutation(session: nox.Session) -> None:
+    """Mutate the reference's formulas. Fails on a survivor that is not listed as equivalent."""
+    # Pinned, because each release makes other mutants.
+    session.install("mutmut==3.10.0", "pytest>=8")
+    session.run("python", "tools/mutation.py", *session.posargs)
+
+
+@nox.session
 def weka(session: nox.Session) -> None:
     """Compare C4.5 with Weka's J48. Needs Java and Weka."""
     install_project(session, "test")
