@@ -48,11 +48,13 @@ def predicted(text, options=""):
 def test_what_fit_saves_serves_every_command(model, task):
     target = {"classification": "--target sex", "regression": "--target body_mass_g"}.get(task, "")
     few = "" if model in ("decision-tree", "id3", "c45") else "--set n_estimators=2"
-    run(f"fit penguins.csv {target} --model {model} {few} --output m")
-    assert json.loads(run("verify m penguins.csv --json").stdout)["ok"]
-    assert len(run("predict m penguins.csv").stdout.splitlines()) == 1 + 344
-    assert json.loads(run("evaluate m penguins.csv --json").stdout)["task"] == task
-    assert run("explain m penguins.csv --row 344").stdout.strip()
+    write("t.csv", "\n".join(PENGUINS.read_text().splitlines()[::12]))
+    assert "NA" in Path("t.csv").read_text()
+    run(f"fit t.csv {target} --model {model} {few} --output m")
+    assert json.loads(run("verify m t.csv --json").stdout)["ok"]
+    assert len(run("predict m t.csv").stdout.splitlines()) == 1 + 28
+    assert json.loads(run("evaluate m t.csv --json").stdout)["task"] == task
+    assert run("explain m t.csv --row 28").stdout.strip()
 
 
 def test_the_saved_model_has_all_rows_and_the_quality_has_not():
@@ -65,7 +67,7 @@ def test_the_saved_model_has_all_rows_and_the_quality_has_not():
 
 
 def test_other_data_do_not_verify():
-    run(f"fit penguins.csv --target species {TREE}")
+    run(f"fit penguins.csv --target species {TREE} --set max_depth=2")
     write("other.csv", PENGUINS.read_text().replace("Gentoo", "Adelie", 30))
     assert not json.loads(run("verify m other.csv --json", 1).stdout)["ok"]
 

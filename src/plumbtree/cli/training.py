@@ -137,11 +137,13 @@ def train(table: Table, target: Column | None, plan: Plan) -> tuple[Any, Outcome
         notes.append("No row was held out, so quality is not measured.")
 
     with warnings.catch_warnings(record=True) as caught, blaming_data():
-        fit_in_view(estimator, X.filter(~held), target and labels.filter(~held), plan)
+        fit_in_view(
+            estimator, X.filter(~held), None if target is None else labels.filter(~held), plan
+        )
         scores = quality(estimator, task, X.filter(held), y[held], y[~held])
         if plan.refits and held.any():
             estimator = clone(estimator)
-            fit_in_view(estimator, X, target and labels, plan)
+            fit_in_view(estimator, X, None if target is None else labels, plan)
     notes.extend(dict.fromkeys(str(warning.message) for warning in caught))
 
     return estimator, Outcome(
