@@ -2,6 +2,7 @@
 
 import lightgbm
 import numpy as np
+import pandas as pd
 import pytest
 import xgboost
 from scipy import sparse
@@ -129,6 +130,21 @@ def test_boosters_and_sparse_tables(data):
         report = pt.verify(model, X, y)
         assert report.ok, report
         assert report.total.unverifiable == 0
+
+
+def test_thin_sparse_columns(data):
+    X = sparse.random(len(data.two), 30, density=0.02, format="csr", random_state=0)
+    for model in (
+        pt.RandomForestClassifier(**FEW),
+        pt.NewtonBoostingClassifier(min_samples_leaf=2, **FEW),
+    ):
+        assert verified(model, X, data.two, engine="accel").checks["split"].verified > 4
+
+
+def test_best_first_order_counts_the_charge_for_a_subset(data):
+    X = data.frame.assign(d=pd.Categorical(np.arange(len(data.two)) % 12))
+    y = data.number + X["d"].cat.codes % 2
+    verified(pt.NewtonBoostingRegressor(n_estimators=30, min_samples_leaf=3), X, y, engine="accel")
 
 
 def test_warm_starts_with_new_settings(data):

@@ -206,6 +206,8 @@ class Checker:
         raises = self.rules.confidence is not None and self.rules.subtree_raising
         self._judge("split", self.inner & ~tied & (same | (not raises)), same, self._rivalry)
 
+        # The offer's gain is the one that set the order, with any charge for a subset.
+        self.gains = np.where(same, seen["best"], self.gains)
         early = self.leaves & is_due & (seen["best"] > self._ceilings() + self.slack)
         if claim.pruned_under is not None and not claim.regrow:
             self.audit.unverifiable("stop", int(early.sum()), PRUNED)

@@ -1,12 +1,14 @@
 """LightGBM's bins, which its models do not keep, and the rules that it applies bin by bin."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import lightgbm
 import numpy as np
+from scipy import sparse
 
 from plumbtree_accel.arrays import Floats, Indices
 from plumbtree_accel.replay import Lesson
@@ -73,19 +75,24 @@ class Bins:
             node, bar = parents[node], claim.least_gain
         return len(columns) > 0
 
+    @cached_property
+    def _cells(self) -> tuple[Any, Indices]:
+        """A 1 for each row's bin in each column, but for the column's commonest; and those."""
+        commonest = np.array([np.bincount(codes).argmax() for codes in self._codes.T])
+        is_kept, width = self._codes != commonest, self._width + 1
+        places = (self._codes + width * np.arange(len(commonest), dtype=np.int32))[is_kept]
+        parts = np.ones(len(places)), places, np.append(0, is_kept.sum(axis=1).cumsum())
+        return sparse.csr_array(parts, (len(is_kept), width * len(commonest))), commonest
+
     def _gains(self, lesson: Lesson, at_node: Any, columns: Indices) -> Floats:
         """The best gain of each of these numeric columns."""
         assert lesson.hessians is not None
         rows, penalty = np.flatnonzero(at_node & (lesson.weights > 0)), lesson.rules.penalty
-        codes, width = self._codes[rows][:, columns], self._width + 1
-        n_columns = codes.shape[1]
-        cells = (codes + width * np.arange(n_columns)).ravel()
-        sums, hessians = (
-            np.bincount(cells, np.repeat(x[rows], n_columns), width * n_columns).reshape(-1, width)
-            for x in (lesson.targets, lesson.hessians)
-        )
-        total = np.array([lesson.targets[rows].sum(), lesson.hessians[rows].sum(), len(rows)])
-        bins = np.stack([sums, hessians, np.floor(hessians * (total[2] / total[1]) + 0.5)], axis=-1)
+        moments = np.column_stack([lesson.targets[rows], lesson.hessians[rows]])
+        total, (cells, commonest) = np.append(moments.sum(axis=0), len(rows)), self._cells
+        sums = (cells[rows].T @ moments).reshape(len(commonest), -1, 2)[columns]
+        sums[np.arange(len(columns)), commonest[columns]] = total[:2] - sums.sum(axis=1)
+        bins = np.dstack([sums, np.floor(sums[..., 1] * (total[2] / total[1]) + 0.5)])
 
         def score(side: Floats) -> Any:
             size = np.maximum(np.abs(side[..., 0]) - penalty.reg_alpha, 0)
