@@ -54,7 +54,7 @@ def test_what_fit_saves_serves_every_command(model, task):
     assert json.loads(run("verify m t.csv --json").stdout)["ok"]
     assert len(run("predict m t.csv").stdout.splitlines()) == 1 + 28
     assert json.loads(run("evaluate m t.csv --json").stdout)["task"] == task
-    assert run("explain m t.csv --row 28").stdout.strip()
+    assert run("explain m t.csv --row 0").stdout.strip()
 
 
 def test_the_saved_model_has_all_rows_and_the_quality_has_not():
@@ -179,7 +179,7 @@ def test_the_suffix_chooses_the_format():
         ("predict m few.csv", 2, "no column 'island'"),
         ("predict m penguins.csv --probabilities", 2, "for classification"),
         ("evaluate m penguins.csv --target year", 2, "not its target"),
-        ("explain m penguins.csv --row 345", 2, "has 344"),
+        ("explain m penguins.csv --row 344", 2, "has 344"),
     ],
 )
 def test_mistakes_are_named(words, code, message):

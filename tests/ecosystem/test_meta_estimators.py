@@ -96,8 +96,8 @@ def test_words_as_a_sparse_matrix():
 
 @pytest.mark.parametrize("name", [name for name in pt.__all__ if hasattr(getattr(pt, name), "fit")])
 def test_sparse_input_is_never_copied_to_dense_floats(name):
-    X = sparse.random_array((10_000, 400), density=0.002, format="csr", rng=0)
-    X.data[:] = 1
+    cells = np.arange(10_000), np.arange(10_000) % 400
+    X = sparse.csr_array((np.ones(10_000), cells))
     y = X[:, [0]].toarray()[:, 0]
     model = getattr(pt, name)()
     small = {"n_estimators": 1, "max_depth": 2, "n_jobs": 1}

@@ -85,7 +85,7 @@ def explain(
     target: options.Target = None,
     row: Annotated[
         int | None,
-        Option(min=1, metavar="N", help="Explain the prediction for data row N of any table."),
+        Option(min=0, metavar="N", help="Explain the prediction for row N of any table, from 0."),
     ] = None,
     max_depth: Annotated[
         int | None, Option(min=0, metavar="N", help="The levels of splits to work out.")
@@ -112,13 +112,13 @@ def explain(
     from plumbtree.cli.applying import read_rows, target_of
 
     fitted = load_model(model)
-    rows = read_rows(fitted, data, hints, None if row else target_of(fitted, target))
-    if row and row > rows.X.height:
-        raise UsageError(f"There is no data row {row:,}: the table has {rows.X.height:,}.")
+    rows = read_rows(fitted, data, hints, target_of(fitted, target) if row is None else None)
+    if row is not None and row >= rows.X.height:
+        raise UsageError(f"There is no row {row:,}: the table has {rows.X.height:,}, from 0.")
     chosen = form or SUFFIXES.get(output.suffix.lower() if output else "", "text")
     with blaming_data():
         steps = plumbtree.explain(
-            fitted, rows.X, rows.y, row=row and row - 1, max_depth=max_depth, max_rounds=max_rounds
+            fitted, rows.X, rows.y, row=row, max_depth=max_depth, max_rounds=max_rounds
         )
         text = str(steps) if chosen == "text" else getattr(steps, f"to_{chosen}")()
     if as_json:
