@@ -147,6 +147,18 @@ def test_best_first_order_counts_the_charge_for_a_subset(data):
     verified(pt.NewtonBoostingRegressor(n_estimators=30, min_samples_leaf=3), X, y, engine="accel")
 
 
+@pytest.mark.parametrize(
+    "model",
+    [
+        xgboost.XGBClassifier(min_child_weight=0, reg_lambda=0, n_estimators=60, n_jobs=1),
+        sk.GradientBoostingClassifier(learning_rate=1, random_state=0),
+    ],
+    ids=name_of,
+)
+def test_probabilities_that_have_lost_their_digits(model, data):
+    verified(model, data.full, data.full[:, 0] + data.number / 9 > 0)
+
+
 def test_warm_starts_with_new_settings(data):
     X, y = data.frame, data.number
     for model in (

@@ -68,6 +68,10 @@ class Checker:
         self.noise = self.conventions.cancellation * squares[self.parents]
         sizes = np.maximum(seen["scale"], np.abs(self.gains) * self.inner)
         self.slack = self.conventions.tolerance * sizes + self.noise
+        self.drift, self.steps = claim.row_error * seen["n_rows"], np.abs(self.replay.values[:, 0])
+        if claim.row_error:
+            shifts = self.drift * (1 + self.steps) ** 2
+            self.slack += shifts + self._sum_of_children(shifts)
         self.floor = max(claim.least_gain, self.rules.min_impurity_decrease * seen["weight"][0])
 
     def run(self) -> None:
@@ -138,7 +142,7 @@ class Checker:
         counts = tree.n_node_samples
         self._compare("count", counts != UNRECORDED, seen["n_rows"], counts, 0)
         slack = tolerance * weights + self.conventions.cancellation * weights[self.parents]
-        self._compare("weight", reached, weights, tree.weighted_n_node_samples, slack)
+        self._compare("weight", reached, weights, tree.weighted_n_node_samples, slack + self.drift)
         slack = (tolerance * seen["scale"] + self.noise) / weights
         self._compare("impurity", reached, seen["cost"] / weights, tree.impurity, slack)
         if self.claim.gains is not None:
@@ -150,6 +154,8 @@ class Checker:
         spread = np.abs(seen["scale"]) / self.ridged
         spread = spread if self.rules.criterion == "absolute_error" else np.sqrt(spread)
         slack = tolerance * (np.abs(expected[worst]) + spread * min(self.claim.rate, 1))
+        slack += self.claim.rate * self.drift * (1 + self.steps) / self.ridged
+        slack += self.claim.value_errors
         self._compare("value", reached, expected[worst], tree.values[worst], slack)
 
     def _check_limits(self) -> None:

@@ -33,6 +33,10 @@ class Claim:
     ridges: Floats | None = None
     """What is added to λ at each node, in its parent's gain."""
     least_gain: float = 0.0
+    row_error: float = 0.0
+    """How far the library's rounding of a probability can move one row's g or h."""
+    value_errors: Floats | float = 0.0
+    """How far rounding can move each leaf that the loss sets."""
 
     hidden_columns: str | None = None
     """Why the columns that each node could choose from are not known."""
@@ -130,6 +134,19 @@ def _rows_by_leaf(ends: Indices, weights: Floats) -> dict[int, Indices]:
     rows = rows[np.argsort(ends[rows], kind="stable")]
     parts = np.split(rows, np.flatnonzero(np.diff(ends[rows])) + 1)
     return {int(ends[part[0]]): part for part in parts if len(part)}
+
+
+def step_errors(
+    claim: Claim, hessians: Floats, ends: Indices, tolerance: float, in_hessian: float = 0.0
+) -> Floats:
+    """The rounding in Σr / Σh: in proportion to Σ|r| / Σh, and to any error in each row's h."""
+    weights, sizes, curvatures = (
+        np.bincount(ends, claim.lesson.weights * terms, claim.tree.node_count)
+        for terms in (np.ones(len(ends)), np.abs(claim.lesson.targets), hessians)
+    )
+    curvatures = np.where(curvatures, curvatures, 1)
+    errors: Floats = sizes / curvatures * (tolerance + in_hessian * weights / curvatures)
+    return errors
 
 
 def leaves_set_by(

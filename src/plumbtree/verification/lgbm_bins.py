@@ -13,6 +13,7 @@ from scipy import sparse
 from plumbtree_accel.arrays import Floats, Indices
 from plumbtree_accel.replay import Lesson
 from plumbtree_accel.tree import Tree
+from plumbtree_reference.rules import Penalty
 
 from .claims import Claim
 from .peers import thresholds_of
@@ -27,6 +28,7 @@ BINNING = (
     "feature_pre_filter",
     "use_missing",
 )
+NARROW = 8
 NEAR_ZERO = 2e-35
 """Zero has a bin of its own, whose cuts lie within this of it."""
 
@@ -46,7 +48,7 @@ class Bins:
         self.usable = [j for j, size in enumerate(self.n_bins) if size]
         self._numeric = [j for j in self.usable if j not in categorical]
         self._codes = _codes(dataset, self._numeric, len(table))
-        self._width = max(self.n_bins)
+        self._width, self._sizes = max(self.n_bins), np.array(self.n_bins)[self._numeric]
         self._has_gaps: Any = np.isnan(table[:, self._numeric]).any(axis=0)
         is_sampled = len(table) > params["bin_construct_sample_cnt"]
         used = thresholds_of(trees, table.shape[1])
@@ -92,7 +94,16 @@ class Bins:
         total, (cells, commonest) = np.append(moments.sum(axis=0), len(rows)), self._cells
         sums = (cells[rows].T @ moments).reshape(len(commonest), -1, 2)[columns]
         sums[np.arange(len(columns)), commonest[columns]] = total[:2] - sums.sum(axis=1)
-        bins = np.dstack([sums, np.floor(sums[..., 1] * (total[2] / total[1]) + 0.5)])
+        # Columns of few bins go apart, so that their empty places are not swept.
+        gains, is_narrow = np.empty(len(columns)), self._sizes[columns] <= NARROW
+        for group, size in (is_narrow, min(NARROW, self._width)), (~is_narrow, self._width):
+            own = sums[np.ix_(group, [*range(size), self._width])]
+            bins = np.dstack([own, np.floor(own[..., 1] * (total[2] / total[1]) + 0.5)])
+            gains[group] = self._sweep(bins, total, self._has_gaps[columns[group]], penalty)
+        return gains
+
+    def _sweep(self, bins: Floats, total: Floats, has_gaps: Any, penalty: Penalty) -> Floats:
+        """`bins` holds −G, H and the estimated rows, by column and bin."""
 
         def score(side: Floats) -> Any:
             size = np.maximum(np.abs(side[..., 0]) - penalty.reg_alpha, 0)
@@ -109,7 +120,7 @@ class Bins:
         # not add up to the total, and with the gaps on the right either side may be the one.
         rights = bins[:, -2:0:-1].cumsum(axis=1)
         lefts, with_gaps = bins[:, :-1].cumsum(axis=1), bins[:, :0:-1].cumsum(axis=1)[:, ::-1]
-        gaps_right = np.where(self._has_gaps[columns], best(lefts, with_gaps), -np.inf)
+        gaps_right = np.where(has_gaps, best(lefts, with_gaps), -np.inf)
         gains: Floats = np.maximum(best(rights, rights), gaps_right)
         return gains
 

@@ -26,7 +26,7 @@ from plumbtree_reference.isolation import average_path_length
 
 from .audit import Audit, CannotReplay
 from .checker import check, require_sound
-from .claims import Claim, leaves_set_by
+from .claims import Claim, leaves_set_by, step_errors
 from .sample import ReferenceSample
 
 ROWS_TO_REGROW = 200
@@ -81,6 +81,9 @@ class Reader:
         members, total = record.trees or record.learners, data.weights.sum()
         weights, alphas = np.maximum(data.weights / total, LEAST_WEIGHT), []
         stated = model.estimator_errors_, model.estimator_weights_, model.normalisers_
+        if min(map(len, stated)) < len(members):
+            audit.wrong("members", None, min(map(len, stated)), len(members))
+            return
         # The estimator's own round, over the engine that judges here.
         judge = object.__new__(type(model))
         is_real = getattr(model, "algorithm", None) == "SAMME.R"
@@ -95,14 +98,16 @@ class Reader:
             alphas.append(alpha)
             checks = ("error", error), ("alpha", alpha), ("normaliser", normaliser)
             for (name, expected), found in zip(checks, stated, strict=True):
-                audit.compare(name, index, expected, found[index] if index < len(found) else np.nan)
+                # Near chance, α is the logarithm of a number near 1.
+                scale = model.learning_rate * (name == "alpha")
+                audit.compare(name, index, expected, found[index], scale)
         if alphas[-1] == inf:
             sure = learner_weight(LEAST_PROBABILITY, max(data.n_outputs, 2))
             alphas = [0.0] * (len(alphas) - 1) + [sure]
         elif alphas == [0]:
             alphas = [FAINT_VOTE]
         for index, pair in enumerate(zip(alphas, record.scales, strict=False)):
-            audit.compare("vote", index, *pair)
+            audit.compare("vote", index, pair[0], pair[1], model.learning_rate)
         asked = model.n_estimators
         if len(members) < asked and (alpha in (0, inf) or self._stalls(judge, weights)):
             asked = len(members)
@@ -170,7 +175,8 @@ class Reader:
                 claim = replace(claim, ridges=by_level * rules.penalty.category_smoothing)
             else:
                 step = partial(lambda d, k, rows: d.leaf_value(rows, bag[rows], k), descent, k)
-                claim = replace(claim, values=leaves_set_by(step, ends, bag))
+                errors = step_errors(claim, descent.hessians[k], ends, audit.conventions.tolerance)
+                claim = replace(claim, values=leaves_set_by(step, ends, bag), value_errors=errors)
             if plan.ccp_alpha or rules.penalty.gamma:
                 claim = replace(claim, pruned_under=inf, regrow=partial(regrow, k))
             check(audit, replace(claim, rate=boosting.learning_rate))

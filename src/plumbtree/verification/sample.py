@@ -15,6 +15,7 @@ from plumbtree_reference.rules import Rules
 BUDGET = 3_000_000
 """Steps for searches, and as many again for describing nodes and for reading rows."""
 STEPS_TO_DESCRIBE, STEPS_TO_READ = 6, 20
+ROWS_IN_A_STEP = 10
 MOST_CELLS = 5_000_000
 """A larger table would take too long, and too much memory, to turn into lists."""
 
@@ -54,6 +55,9 @@ class ReferenceSample:
         order = np.random.default_rng(index).permutation(tree.node_count)
         chosen[self._afford("describe", sizes * STEPS_TO_DESCRIBE, order)] = NONE
         searches = (sizes + 2 * STEPS_TO_DESCRIBE) * cuts * share * is_open
+        if rules.algorithm != "cart" or rules.penalty.category_penalty:
+            # These rules look over all the rows once more for each column.
+            searches += is_open * (sizes[0] * len(distinct) / ROWS_IN_A_STEP)
         searched = self._afford("search", searches + sizes * STEPS_TO_DESCRIBE, order)
         chosen[searched] = scopes[searched]
         self._to_come -= 1

@@ -24,7 +24,7 @@ from plumbtree_reference.ties import TIE
 from . import histogram
 from .audit import Audit, CannotReplay
 from .checker import check
-from .claims import Claim, flat_tree, leaves_set_by
+from .claims import Claim, flat_tree, leaves_set_by, step_errors
 from .conventions import SCIKIT_LEARN
 from .peers import (
     HIDDEN_COLUMNS,
@@ -192,10 +192,9 @@ def _adaboost(audit: Audit, model: Any, X: Any, targets: Floats, weights: Floats
         weights = np.zeros(n_rows)
         weights[counts] = kept
         # A first learner that is no better than chance is kept, and its error is never entered.
-        audit.compare("error", index, error if alpha else 1.0, model.estimator_errors_[index])
-        audit.compare(
-            "alpha", index, 1.0 if alpha == inf else 2 * alpha, model.estimator_weights_[index]
-        )
+        stated, vote = model.estimator_errors_[index], model.estimator_weights_[index]
+        audit.compare("error", index, 1.0 if alpha == vote == 0 else error, stated)
+        audit.compare("alpha", index, 1.0 if alpha == inf else 2 * alpha, vote, scale=rate)
     found, entered = len(model.estimators_), int(np.count_nonzero(model.estimator_weights_))
     asked = found if alpha in (0, inf) else model.n_estimators
     audit.members(asked, found, may_stop=entered == found)
@@ -236,6 +235,10 @@ def _gradient_boosting(
             draws.randint(0, np.iinfo(np.int32).max)  # The tree's own seed.
         k, bag = index % size, bags[0]
         claim = _claim(audit, index, members[index], descent.residuals[k], bag)
+
+        # It takes h as p(1 − p), which has few digits where p is near 1.
+        errors = step_errors(claim, descent.hessians[k], ends, SCIKIT_LEARN.tolerance, 4 * EPSILON)
+        claim = replace(claim, value_errors=errors)
 
         def step(at: Indices) -> float:
             own = bag[at]

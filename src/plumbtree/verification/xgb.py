@@ -29,6 +29,7 @@ from .peers import (
 )
 
 LEAST_GAIN = 1e-6
+FLOAT32_STEP = 2.0**-23
 LOG_LOSSES = "binary:logistic", "reg:logistic", "multi:softprob", "multi:softmax"
 REPLAYED = {"subsample": "1", "max_delta_step": "0", "num_parallel_tree": "1"}
 """Any other value of these leaves nothing to check."""
@@ -93,6 +94,8 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any, **setting
     shares = (float(params[f"colsample_by{part}"]) for part in ("tree", "level", "node"))
     is_limited = min(shares) < 1 or params["interaction_constraints"]
 
+    row_error = FLOAT32_STEP * weights.max() * (objective in LOG_LOSSES)
+
     def judge(index: int, descent: Descent, ends: Indices) -> None:
         # Its Hessian for K classes is 2p(1 − p).
         factor = 2 * (size - 1) / size if size > 1 else 1
@@ -106,6 +109,7 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any, **setting
                 replay.values
                 * (replay.seen["weight"] >= rules.penalty.min_child_weight * (1 - 1e-6))[:, None]
             ),
+            row_error=row_error,
             least_gain=LEAST_GAIN if is_exact else max(gamma, LEAST_GAIN),
             pruned_under=gamma if is_exact and gamma else None,
             hidden_columns=HIDDEN_COLUMNS if is_limited else None,
