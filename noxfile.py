@@ -45,9 +45,9 @@ def fresh_copy(session: nox.Session) -> str:
     return str(copy)
 
 
-def run_tests(session: nox.Session) -> None:
+def run_tests(session: nox.Session, *more: str) -> None:
     # Two workers already fill two cores, and the peers' OpenMP threads spin while they wait.
-    options = ["--numprocesses=2", "--dist=worksteal", *session.posargs]
+    options = ["--numprocesses=2", "--dist=worksteal", *more, *session.posargs]
     session.run("pytest", *options, env={"OMP_WAIT_POLICY": "passive"})
 
 
@@ -92,8 +92,10 @@ def oldest(session: nox.Session) -> None:
 @nox.session(python=NEWEST_PYTHON)
 def newest(session: nox.Session) -> None:
     """Run the tests on the newest Python that the project claims."""
-    session.install(f"{fresh_copy(session)}[{','.join(EXTRAS)}]", *group("test"))
-    run_tests(session)
+    # onnxruntime has no wheel for this Python yet.
+    tools = [tool for tool in group("test") if not tool.startswith("onnxruntime")]
+    session.install(f"{fresh_copy(session)}[{','.join(EXTRAS)}]", *tools)
+    run_tests(session, "--ignore=tests/test_onnx.py", "--ignore=docs/onnx.md")
 
 
 @nox.session
