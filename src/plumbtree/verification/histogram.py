@@ -142,7 +142,7 @@ def _check_lone_levels(audit: Audit, index: int, predictor: Any) -> None:
             audit.count("routing", "verified", 1)
         else:
             audit.count("routing", "wrong", 1)
-            words = "a column's only level parted from its gaps", "that predict has no such set"
+            words = "a column's only level parted from its gaps", "no set of levels stored"
             audit.keep([finding("routing", index, node, *words)])
 
 

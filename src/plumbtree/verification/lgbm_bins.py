@@ -97,7 +97,7 @@ class Bins:
         # Columns of few bins go apart, so that their empty places are not swept.
         gains, is_narrow = np.empty(len(columns)), self._sizes[columns] <= NARROW
         for group, size in (is_narrow, min(NARROW, self._width)), (~is_narrow, self._width):
-            own = sums[np.ix_(group, [*range(size), self._width])]
+            own = sums[group][:, [*range(size), self._width]]
             bins = np.dstack([own, np.floor(own[..., 1] * (total[2] / total[1]) + 0.5)])
             gains[group] = self._sweep(bins, total, self._has_gaps[columns[group]], penalty)
         return gains
