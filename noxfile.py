@@ -95,7 +95,7 @@ def newest(session: nox.Session) -> None:
     # onnxruntime has no wheel for this Python yet.
     tools = [tool for tool in group("test") if not tool.startswith("onnxruntime")]
     session.install(f"{fresh_copy(session)}[{','.join(EXTRAS)}]", *tools)
-    run_tests(session, "--ignore=tests/test_onnx.py", "--ignore=docs/onnx.md")
+    run_tests(session, "--ignore=tests/test_onnx.py")
 
 
 @nox.session
