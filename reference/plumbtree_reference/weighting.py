@@ -36,14 +36,15 @@ def tally(labels: Sequence[Label], weights: Weights = None) -> dict[Label, float
 def shares(labels: Sequence[Hashable], weights: Weights = None) -> list[tuple[float, float]]:
     """The share p_k = |D_k| / |D| of each label, with 1 − p_k.
 
-    1 − p_k is summed from the other labels: a subtraction would lose it where p_k is near 1.
+    The commonest label's 1 − p_k is summed from the others: subtracting would lose it near p_k = 1.
 
     >>> shares("aaab")
     [(0.75, 0.25), (0.25, 0.75)]
     """
     sizes = list(tally(labels, weights).values())
-    total = fsum(sizes)
-    return [(size / total, fsum([*sizes, -size]) / total) for size in sizes]
+    total, largest = fsum(sizes), max(sizes)
+    others = fsum([*sizes, -largest])
+    return [(size / total, (others if size == largest else total - size) / total) for size in sizes]
 
 
 def branch_average(

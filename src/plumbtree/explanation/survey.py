@@ -19,7 +19,7 @@ from plumbtree_accel.tree import Tree
 from plumbtree_reference import cart, quinlan
 from plumbtree_reference.criteria import Classes, Newton, criterion_of
 from plumbtree_reference.draws import Purpose, derive, shuffled
-from plumbtree_reference.information import conditional_entropy, intrinsic_value
+from plumbtree_reference.information import intrinsic_value
 from plumbtree_reference.search import Candidate, Search, levels_of, partition
 from plumbtree_reference.table import Example, Sample, Table, known, weight_of
 from plumbtree_reference.ties import TIE
@@ -29,7 +29,6 @@ from .replay import Growing
 
 SMALL_NODE, SMALL_TABLE = 40, 5000
 """The reference searches a node of so many rows, in a table of so many cells."""
-BLOCK = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,15 +136,9 @@ def _offer(
     sizes = [*map(weight_of, parts), gaps]
     gradients = map(criterion.gradient, [whole, *parts]) if isinstance(criterion, Newton) else ()
     nodes = criterion.leaf(whole), [criterion.leaf(part) for part in parts]
-    spread = _intrinsic_value(sizes) if growing.rules.algorithm.startswith("c45") else 0.0
+    by_ratio = growing.rules.algorithm.startswith("c45")
+    spread = intrinsic_value(range(len(sizes)), sizes) if by_ratio else 0.0
     return Offer(split, *nodes, gain - charge, charge, spread, tuple(gradients))
-
-
-def _intrinsic_value(sizes: list[float]) -> float:
-    """IV by the chain rule, over blocks of branches: entropy is quadratic in its outcomes."""
-    outcomes = range(len(sizes))
-    blocks = [outcome // BLOCK for outcome in outcomes]
-    return intrinsic_value(blocks, sizes) + conditional_entropy(blocks, outcomes, sizes)
 
 
 def _searched(growing: Growing, place: Place, feature: int) -> Iterator[Offer]:
