@@ -44,7 +44,7 @@ def gain_of(search: Search, sample: Sample, feature: int, parts: Sequence[Sample
 def is_admissible(search: Search, child: Sample) -> bool:
     """Whether these rows are enough for a leaf."""
     rules, criterion = search.rules, search.criterion
-    least_weight = rules.min_weight_fraction_leaf * criterion.weight(search.root)
+    least_weight = rules.min_weight_fraction_leaf * search.root_weight
     return (
         at_least(size_of(child), rules.min_samples_leaf)
         and at_least(criterion.weight(child), least_weight)

@@ -127,5 +127,5 @@ def gains_enough(search: Search, sample: Sample, gain: float) -> bool:
     rounding = TIE * search.criterion.scale(sample)
     if search.rules.criterion == "newton":
         return gain > rounding
-    floor = search.rules.min_impurity_decrease * search.criterion.weight(search.root)
+    floor = search.rules.min_impurity_decrease * search.root_weight
     return floor == 0 or gain >= floor - rounding

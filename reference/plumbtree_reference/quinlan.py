@@ -92,7 +92,7 @@ def ratio(sample: Sample, offer: Candidate) -> float:
 def of_average_gain(search: Search, sample: Sample, offers: Sequence[Candidate]) -> list[Candidate]:
     """The tests of at least the mean gain: a tiny IV can lift a useless test's ratio."""
     table = search.table
-    many = MANY_LEVELS * weight_of(search.root)
+    many = MANY_LEVELS * search.root_weight
     swollen = {feature for feature, n in table.n_levels.items() if at_least(n, many)}
     if len(swollen) == table.n_features:
         swollen = set()

@@ -1,6 +1,7 @@
 """What the searches for a split share: their setting, their result, and the parting of rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from .criteria import Criterion, criterion_of
@@ -17,10 +18,15 @@ class Search:
     rules: Rules
     root: Sample
 
-    @property
+    @cached_property
     def criterion(self) -> Criterion:
         """The criterion that the rules name."""
         return criterion_of(self.rules)
+
+    @cached_property
+    def root_weight(self) -> float:
+        """The weight of all the rows."""
+        return self.criterion.weight(self.root)
 
 
 class Candidate(NamedTuple):

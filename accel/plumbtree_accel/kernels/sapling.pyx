@@ -32,6 +32,7 @@ cdef class Block:
 cdef class Sapling:
     def __cinit__(self, int n_values):
         self.n_values = n_values
+        resize(&self.levels, 0, sizeof(int32_t))  # Even an empty copy may not start from NULL.
 
     def __dealloc__(self):
         free(self.nodes)
@@ -128,6 +129,7 @@ cdef class Sapling:
             give_up(&self.n_rows, np.int32, 1, order, n),
         )
         self.n_levels = 0
+        resize(&self.levels, 0, sizeof(int32_t))
         return tree
 
 

@@ -1,16 +1,14 @@
 """The reference's side of `Training.replay` and `descent`."""
 
 from dataclasses import replace
-from functools import cached_property
 from math import inf, nan
-from typing import Any
 
 import numpy as np
 
 from plumbtree_accel.arrays import Floats, Indices
 from plumbtree_accel.replay import ALL, NONE, SKIP, Descent, Lesson, Replay
 from plumbtree_accel.tree import LEAF, NO_SPLIT, Tree
-from plumbtree_reference.criteria import Criterion, Newton, criterion_of
+from plumbtree_reference.criteria import Newton
 from plumbtree_reference.draws import Purpose, derive
 from plumbtree_reference.grow import best_split, gains_enough, must_stop
 from plumbtree_reference.losses import LEAST_HESSIAN, Loss
@@ -19,32 +17,13 @@ from plumbtree_reference.table import Example, Sample, Table, known
 from plumbtree_reference.tree import Split
 
 
-class _Remembering:
-    """A criterion that weighs the root once. The reference would, for every candidate."""
-
-    def __init__(self, criterion: Criterion, root: Sample) -> None:
-        self._criterion, self._root, self._weight = criterion, root, criterion.weight(root)
-
-    def weight(self, sample: Sample) -> float:
-        return self._weight if sample is self._root else self._criterion.weight(sample)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._criterion, name)
-
-
-class _Search(Search):
-    @cached_property
-    def criterion(self) -> Any:
-        return _Remembering(criterion_of(self.rules), self.root)
-
-
 def replay(table: Table, tree: Tree, lesson: Lesson, scopes: Indices) -> Replay:
     """Only the paths to nodes that are not skipped are walked."""
     hessians = np.ones(len(table.rows)) if lesson.hessians is None else lesson.hessians
     columns = lesson.targets.tolist(), lesson.weights.tolist(), hessians.tolist()
     root = [Example(*row) for row in zip(table.rows, *columns, strict=True) if row[2] > 0]
-    search = _Search(table, lesson.rules, root)
-    criterion, result = criterion_of(lesson.rules), Replay.blank(tree)
+    search = Search(table, lesson.rules, root)
+    criterion, result = search.criterion, Replay.blank(tree)
     allowed = range(table.n_features) if lesson.features is None else lesson.features
     levels: list[int] = []
 
