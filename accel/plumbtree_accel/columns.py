@@ -41,11 +41,12 @@ def code_columns(
         return list(code_sparse(X, n_levels, max_bins, weights))
     keeps_raw = X.dtype in (np.float32, np.float64)
     # Neighbouring columns of a row-major array share cache lines, so they are read together.
-    step = min(max(X.shape[1] // 32, 1), 8)
+    step = min(max(X.shape[1] // 6, 1), 8)
 
     def code_from(first: int) -> Iterator[CodedColumn]:
-        block = np.asfortranarray(X[:, first : first + step], np.float64)
-        for j, values in enumerate(block.T, start=first):
+        block = X[:, first : first + step]
+        columns = coding.transposed(block if keeps_raw else block.astype(np.float64))
+        for j, values in enumerate(columns, start=first):
             if j in n_levels:
                 yield code_levels(values, n_levels[j])
             else:
@@ -81,9 +82,9 @@ def code_sparse(
             yield code_numbers(values, max_bins, weights, None)
 
 
-def width_for(n_codes: int) -> int:
-    """The bytes that hold every code, the gap's too."""
-    return max((n_codes.bit_length() + 7) // 8, 1)
+def width_for(highest_code: int) -> int:
+    """The bytes that hold every code."""
+    return max((highest_code.bit_length() + 7) // 8, 1)
 
 
 def code_levels(values: Floats, n_levels: int) -> CodedColumn:
@@ -121,7 +122,8 @@ def code_numbers(
 
     code_of_place = np.full(len(distinct), len(lows), np.uint32)
     code_of_place[order] = ranks
-    width = width_for(len(lows))
+    # With no gaps, the 256 values of a byte of data still fit in a byte.
+    width = 1 if len(lows) == 256 and places.all() else width_for(len(lows))
     codes = coding.pack(places, code_of_place, width)
     if raw is not None:
         return CodedColumn(codes, width, len(lows), raw=raw)

@@ -26,6 +26,7 @@ cdef struct Buckets:
     int n
     double* sizes  # for each code, `width` numbers: the weight of each label
     int width
+    bint counts_rows  # False if a child of one row will do, and any bucket may count as one
 
     # Scratch.
     Bucket* histogram
@@ -37,9 +38,10 @@ cdef struct Buckets:
 cdef int equip_buckets(Buckets* buckets, Arena arena, Py_ssize_t capacity) except -1
 cdef void gather(Buckets* buckets, const Column* column, const Sample* sample) noexcept nogil
 cdef void find_range(Buckets* buckets, int n, uint32_t gap) noexcept nogil
-cdef void fill(Buckets* buckets, const Sample* sample, bint all_labels_at_once) noexcept nogil
+cdef void fill(Buckets* buckets, const Sample* sample, bint whole_codes) noexcept nogil
 cdef bint is_countable(const Buckets* buckets, const Sample* sample) noexcept nogil
 cdef void count_sums(Buckets* buckets, const Sample* sample, int shift) noexcept nogil
+cdef void count_sides(Buckets* buckets, const Sample* sample, uint32_t cut) noexcept nogil
 cdef void read_histogram(
     Buckets* buckets, const Bucket* histogram, int n_codes, double centre
 ) noexcept nogil

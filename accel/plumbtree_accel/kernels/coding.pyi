@@ -1,8 +1,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Indices
+from ..arrays import Floats, Indices, Matrix
 
+def transposed(block: Matrix) -> Floats: ...
 def number_by_hashing(values: Floats, most: int) -> tuple[Floats, NDArray[np.uint32]] | None: ...
 def number_in_order(
     values: Floats, order: NDArray[np.intp]

@@ -7,11 +7,35 @@ import numpy as np
 
 from plumbtree_reference import draws, ties
 
+from .cells cimport Cells, cell, cells_of
 from .core cimport Total, add_to, lowered, rounded
 from .memory cimport address_of
+from .vectors cimport prefetch
 
 cdef double TIE = ties.TIE
 cdef uint64_t GOLDEN_GAMMA = draws.GOLDEN_GAMMA
+
+cdef enum:
+    LOOK_AHEAD = 24
+
+
+def transposed(block):
+    """A few columns of doubles or floats, as rows of doubles."""
+    cdef Cells cells = cells_of(block)
+    cdef Py_ssize_t i, j, n = block.shape[0], width = block.shape[1]
+    if block.itemsize == 8 and block.flags.f_contiguous:
+        return block.T
+    result = np.empty((width, n))
+    cdef double* columns = <double*>address_of(result)
+    cdef const char* ahead
+    with nogil:
+        for i in range(n):
+            ahead = cells.data + min(i + LOOK_AHEAD, n - 1) * cells.row_stride
+            prefetch(ahead)
+            prefetch(ahead + (width - 1) * cells.column_stride)
+            for j in range(width):
+                columns[j * n + i] = cell(cells, i, j)
+    return result
 
 
 def number_by_hashing(values, int most):

@@ -110,6 +110,11 @@ cdef inline uint32_t wide_code(
     return word & mask
 
 
+cdef inline bint is_narrow(const Column* column) noexcept nogil:
+    """Whether a column has a byte for each row, and so a run of buckets in a node's histogram."""
+    return column.width == 1 and column.entries == NULL
+
+
 cdef inline Py_ssize_t place_of(
     const int32_t* ascending, Py_ssize_t n, int32_t item
 ) noexcept nogil:
@@ -117,7 +122,7 @@ cdef inline Py_ssize_t place_of(
     cdef Py_ssize_t half, at = 0, left = n
     while left > 1:
         half = left >> 1
-        at += half * (ascending[at + half] <= item)
+        at += half & -<Py_ssize_t>(ascending[at + half] <= item)
         left -= half
     return at if n and ascending[at] == item else n
 
@@ -152,6 +157,6 @@ cdef inline Py_ssize_t count_at_most(
     cdef Py_ssize_t half, first = 0
     while n > 1:
         half = n >> 1
-        first += half * (ascending[first + half - 1] <= x)
+        first += half & -<Py_ssize_t>(ascending[first + half - 1] <= x)
         n -= half
     return first + (ascending[first] <= x)

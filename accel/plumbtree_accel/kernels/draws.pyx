@@ -1,37 +1,16 @@
-"""Random draws: SplitMix64, as a pure function of a key and a counter."""
+"""Random orders and samples."""
 
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport uint8_t, uint64_t
 
 import numpy as np
-
-from plumbtree_reference import draws
 
 from .core cimport count_at_most
 from .memory cimport address_of
 
-cdef uint64_t GOLDEN_GAMMA = draws.GOLDEN_GAMMA
-cdef uint64_t FIRST_MIXER = draws.MIXERS[0]
-cdef uint64_t SECOND_MIXER = draws.MIXERS[1]
 
-
-cdef inline uint64_t bits(uint64_t key, uint64_t counter) noexcept nogil:
-    cdef uint64_t z = key + (counter + 1) * GOLDEN_GAMMA
-    z = (z ^ z >> 30) * FIRST_MIXER
-    z = (z ^ z >> 27) * SECOND_MIXER
-    return z ^ z >> 31
-
-
-cpdef uint64_t derive(uint64_t key, int purpose, uint64_t index) noexcept nogil:
+def derive(uint64_t key, int purpose, uint64_t index):
     """The key of stream `index` for this purpose."""
-    return bits(bits(key, purpose), index)
-
-
-cdef double uniform(uint64_t key, uint64_t counter) noexcept nogil:
-    return <int64_t>(bits(key, counter) >> 11) / 9007199254740992.0
-
-
-cdef Py_ssize_t below(uint64_t key, uint64_t counter, Py_ssize_t n) noexcept nogil:
-    return <Py_ssize_t>(uniform(key, counter) * n)
+    return key_for(key, purpose, index)
 
 
 def shuffled(items, uint64_t key):

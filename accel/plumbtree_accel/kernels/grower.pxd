@@ -26,7 +26,6 @@ cdef class Grower:
     cdef Histograms histograms  # None where they would not pay
     cdef Source source
     cdef Sample sample
-    cdef Pair* pairs
     cdef Pair* moments
 
     # The rules, as numbers.

@@ -16,7 +16,7 @@ from .core cimport (
     SQUARED_ERROR, Bucket, Column, Node, Pair, lowered,
 )
 from .crew cimport Crew
-from .draws cimport derive
+from .draws cimport key_for
 from .frontier cimport Bud, Frontier
 from .histograms cimport Histogram, Histograms
 from .memory cimport Arena, address_of
@@ -79,7 +79,6 @@ cdef class Grower:
         self.rows = Rows(table, crew, rules.algorithm != "cart")
         self.frontier = Frontier(rules.max_leaf_nodes and min(self.max_leaves, table.n_rows))
         equip_sample(&self.sample, self.arena, table.n_rows, self.source.n_classes)
-        self.pairs = self.sample.pairs
         has_sums = self.source.criterion in (SQUARED_ERROR, NEWTON) or (
             self.source.criterion == GINI and rules.n_classes == 2
         )
@@ -120,12 +119,10 @@ cdef class Grower:
         if self.source.criterion == NEWTON:
             moments = self.source.moments
         else:
-            # The root's centred pairs serve every histogram of the tree.
-            sample.pairs = self.moments if counts and n == self.table.n_rows else self.pairs
             self.describe(0, &bud.histogram, True)
-            if counts and n < self.table.n_rows:
-                for i in range(n):
-                    self.moments[sample.rows[i]] = sample.pairs[i]
+            # The root's centred sums serve every histogram of the tree.
+            for i in range(n if counts else 0):
+                self.moments[sample.rows[i]] = Pair(sample.weights[i], sample.sums[i])
             self.root_centre = sample.centre
         if counts:
             self.histograms.reset(moments)
@@ -149,7 +146,6 @@ cdef class Grower:
                 sum_of_squares(&self.source, self.rows.rows, n) / sample.weight
             )
         self.consider(bud)
-        sample.pairs = self.pairs
         return 0
 
     cdef int split(self, Bud bud) except -1 nogil:
@@ -171,7 +167,7 @@ cdef class Grower:
             child = Bud(
                 node.first_child + branch,
                 bud.depth + 1,
-                derive(bud.key, BRANCH, branch),
+                key_for(bud.key, BRANCH, branch),
                 histograms[branch & 1],
             )
             self.describe(

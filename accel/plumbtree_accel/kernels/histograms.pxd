@@ -1,5 +1,6 @@
 from libc.stdint cimport int32_t
 
+from .bundles cimport Bundles
 from .core cimport Bucket, Pair
 from .crew cimport Crew
 from .memory cimport Arena
@@ -20,7 +21,9 @@ cdef class Histograms:
     cdef CodedTable table
     cdef Crew crew
     cdef Arena arena
-    cdef int32_t* offsets
+    cdef Bundles bundles
+    cdef Bucket* tallies  # zeroed slots, each with a bucket for every code of a block of bundles
+    cdef int slot_size
     cdef Histogram* pool
     cdef int n_pool
     cdef Histogram* free
@@ -31,6 +34,7 @@ cdef class Histograms:
     cdef const int32_t* rows
     cdef int n
     cdef int n_parts
+    cdef int n_runs
     cdef Histogram* counted
     cdef Histogram* remainder
 
@@ -38,4 +42,6 @@ cdef class Histograms:
     cdef Histogram* count(self, const int32_t* rows, int n, Histogram* whole) noexcept nogil
     cdef Histogram* keep(self, Histogram* histogram) noexcept nogil
     cdef void release(self, Histogram* histogram) noexcept nogil
+    cdef void tally(self, int slot, int first, int end, int run) noexcept nogil
+    cdef void enter(self, int slot, int base, int first, int end) noexcept nogil
     cdef Bucket total(self, const Histogram* histogram) noexcept nogil

@@ -7,6 +7,7 @@ from libc.math cimport fabs
 from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
+from .bundles cimport Bundle, Bundles
 from .core cimport Bucket, Pair
 from .crew cimport Crew, share
 from .memory cimport Arena
@@ -19,16 +20,20 @@ cdef enum:
     MOST_KEPT = 256
     LOOK_AHEAD = 16
     CELLS_IN_PART = 4096
+    BLOCK = 32  # So many bundles' buckets stay in the second cache while the rows go by.
+    MOST_RUNS = 8
+    CELLS_FOR_A_CODE = 16
 
 
 cdef class Histograms:
     def __cinit__(self, CodedTable table, Crew crew):
-        table.lay_out_by_row()
-        self.table, self.crew, self.arena = table, crew, Arena()
-        self.offsets = <int32_t*>self.arena.take(table.n_narrow + 1, sizeof(int32_t))
-        for j in range(table.n_narrow):
-            self.offsets[j] = table.first_bucket[table.narrow[j]]
-        self.offsets[table.n_narrow] = table.n_buckets
+        if table.bundles is None:
+            table.bundles = Bundles(table)
+        self.table, self.bundles, self.crew, self.arena = table, table.bundles, crew, Arena()
+        self.slot_size = min(self.bundles.bundles[self.bundles.n].first_code, BLOCK * 257)
+        self.tallies = <Bucket*>self.arena.zeros(
+            max(runs_for(self.bundles, table.n_rows), crew.size) * self.slot_size, sizeof(Bucket)
+        )
         self.n_pool = WORKING + min(POOL_BYTES // (table.n_buckets * sizeof(Bucket)), MOST_KEPT)
         self.pool = <Histogram*>self.arena.take(self.n_pool, sizeof(Histogram))
         cdef Bucket* buckets = <Bucket*>self.arena.take(
@@ -49,11 +54,39 @@ cdef class Histograms:
         self.rows, self.n, self.counted, self.remainder = rows, n, self.free, whole
         self.free, self.n_free = self.free.next_free, self.n_free - 1
         self.counted.source_magnitude = -1
-        # Threads share out the columns, so each bucket is summed in the order of the rows.
-        cdef Py_ssize_t cells = <Py_ssize_t>n * self.table.n_narrow + self.table.n_buckets
-        self.n_parts = min(self.crew.size, self.table.n_narrow, 1 + cells // CELLS_IN_PART)
-        self.crew.run(count_part, <void*>self, self.n_parts)
+        self.n_runs = runs_for(self.bundles, n)
+        cdef Py_ssize_t cells = <Py_ssize_t>n * self.bundles.n + self.table.n_buckets
+        self.n_parts = min(self.crew.size, self.bundles.n, 1 + cells // CELLS_IN_PART)
+        if self.n_runs > 1:
+            self.crew.run(tally_run, <void*>self, self.n_runs)
+        self.crew.run(count_bundles, <void*>self, self.n_parts)
         return self.counted
+
+    cdef void tally(self, int slot, int first, int end, int run) noexcept nogil:
+        """Add a run of the rows to a slot, for a block of bundles."""
+        cdef const Bundle* bundles = self.bundles.bundles
+        cdef Lanes* tallies[BLOCK]
+        cdef Py_ssize_t j, start = share(self.n, run, self.n_runs)
+        for j in range(first, end):
+            tallies[j - first] = <Lanes*>self.tallies + (
+                slot * self.slot_size + bundles[j].first_code - bundles[first].first_code
+            )
+        add_rows(
+            tallies, end - first, self.bundles.by_row + first, self.bundles.n, self.moments,
+            self.rows + start, share(self.n, run + 1, self.n_runs) - start,
+        )
+
+    cdef void enter(self, int slot, int base, int first, int end) noexcept nogil:
+        """Move some bundles' tallies into the histogram. Their slots begin with bundle `base`."""
+        cdef const Bundle* bundles = self.bundles.bundles
+        cdef Lanes* tallies = <Lanes*>self.tallies + slot * self.slot_size - bundles[base].first_code
+        cdef Lanes* whole = <Lanes*>self.remainder.buckets if self.remainder != NULL else NULL
+        cdef int j
+        for j in range(first, end):
+            enter_bundle(
+                bundles + j, tallies + bundles[j].first_code, self.n_runs, self.slot_size,
+                <Lanes*>self.counted.buckets, whole,
+            )
 
     cdef Histogram* keep(self, Histogram* histogram) noexcept nogil:
         """Hold a histogram until its node is split, if there is room; or else return NULL."""
@@ -71,7 +104,7 @@ cdef class Histograms:
         cdef Bucket total = Bucket(0, 0, 0, 0)
         cdef const Bucket* bucket
         cdef int i
-        for i in range(self.offsets[1]):
+        for i in range(self.bundles.n_first):
             bucket = histogram.buckets + i
             if bucket.count > 0:
                 total.weight += bucket.weight
@@ -80,41 +113,80 @@ cdef class Histograms:
         return total
 
 
-cdef void count_part(void* job, int part, int worker) noexcept nogil:
-    cdef int width = (<Histograms>job).table.n_narrow, n_parts = (<Histograms>job).n_parts
-    cdef int first = share(width, part, n_parts), end = share(width, part + 1, n_parts)
-    cdef const int32_t* offsets = (<Histograms>job).offsets
-    cdef Bucket* buckets = (<Histograms>job).counted.buckets
-    cdef Histogram* remainder = (<Histograms>job).remainder
-    memset(buckets + offsets[first], 0, (offsets[end] - offsets[first]) * sizeof(Bucket))
-    add_rows(
-        <Lanes*>buckets, offsets + first, end - first, (<Histograms>job).table.by_row + first,
-        width, (<Histograms>job).moments, (<Histograms>job).rows, (<Histograms>job).n,
-    )
-    if remainder != NULL:
-        subtract(<Lanes*>remainder.buckets, <Lanes*>buckets, offsets[first], offsets[end])
+cdef int runs_for(Bundles bundles, Py_ssize_t n) noexcept nogil:
+    """Many rows are tallied in runs, for threads to share. The runs, and so the order of every
+    sum, depend on the rows alone."""
+    cdef Py_ssize_t least = CELLS_FOR_A_CODE * bundles.bundles[bundles.n].first_code + CELLS_IN_PART
+    cdef int n_runs = 1
+    while bundles.n <= BLOCK and n_runs < MOST_RUNS and n * bundles.n >= 2 * n_runs * n_runs * least:
+        n_runs *= 2
+    return n_runs
+
+
+cdef void tally_run(void* job, int run, int worker) noexcept nogil:
+    (<Histograms>job).tally(run, 0, (<Histograms>job).bundles.n, run)
+
+
+cdef void count_bundles(void* job, int part, int worker) noexcept nogil:
+    cdef int n = (<Histograms>job).bundles.n, n_parts = (<Histograms>job).n_parts
+    cdef int first = share(n, part, n_parts), end = share(n, part + 1, n_parts)
+    if (<Histograms>job).n_runs > 1:
+        (<Histograms>job).enter(0, 0, first, end)
+        return
+    while first < end:
+        (<Histograms>job).tally(worker, first, min(first + BLOCK, end), 0)
+        (<Histograms>job).enter(worker, first, first, min(first + BLOCK, end))
+        first += BLOCK
 
 
 cdef Vectorised add_rows(
-    Lanes* buckets, const int32_t* offsets, Py_ssize_t n_columns, const uint8_t* by_row,
-    Py_ssize_t width, const Pair* moments, const int32_t* rows, Py_ssize_t n,
+    Lanes** tallies, Py_ssize_t n_bundles, const uint8_t* by_row, Py_ssize_t width,
+    const Pair* moments, const int32_t* rows, Py_ssize_t n,
 ) noexcept nogil:
     cdef const uint8_t* codes
-    cdef Py_ssize_t i, j, row
+    cdef Py_ssize_t i, j, k, row, in_fours = n_bundles & ~3
     cdef Lanes one_row
+    cdef Lanes* places[4]
+    cdef Lanes totals[4]
     for i in range(n):
         row = rows[min(i + LOOK_AHEAD, n - 1)]
         prefetch(by_row + row * width)
-        prefetch(by_row + row * width + n_columns - 1)
+        prefetch(by_row + row * width + n_bundles - 1)
         prefetch(moments + row)
         row = rows[i]
         codes = by_row + row * width
         one_row = lanes(moments[row].weight, moments[row].sum, 1, fabs(moments[row].sum))
-        for j in range(n_columns):
-            buckets[offsets[j] + codes[j]] += one_row
+        # Four loads, then four stores: a load would wait to learn where an earlier store goes.
+        for j in range(0, in_fours, 4):
+            for k in range(4):
+                places[k] = tallies[j + k] + codes[j + k]
+                totals[k] = places[k][0] + one_row
+            for k in range(4):
+                places[k][0] = totals[k]
+        for k in range(3):
+            if in_fours + k < n_bundles:
+                tallies[in_fours + k][codes[in_fours + k]] += one_row
 
 
-cdef Vectorised subtract(Lanes* whole, const Lanes* part, int first, int end) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(first, end):
+cdef Vectorised enter_bundle(
+    const Bundle* bundle, Lanes* tallies, int n_runs, Py_ssize_t apart, Lanes* part, Lanes* whole
+) noexcept nogil:
+    cdef Py_ssize_t i, member, run, size = bundle.size, n_members = bundle.n_members
+    cdef Py_ssize_t first = bundle.first_bucket, end = bundle[1].first_bucket
+    cdef const int32_t* buckets = bundle.buckets
+    cdef Lanes total, zero = lanes(0, 0, 0, 0)
+    for run in range(1, n_runs):
+        for i in range(size):
+            tallies[i] += tallies[run * apart + i]
+            tallies[run * apart + i] = zero
+    if n_members == 1:
+        for i in range(size):
+            part[first + i], tallies[i] = tallies[i], zero
+    else:
+        memset(part + first, 0, (end - first) * sizeof(Bucket))
+        for i in range(size):
+            total, tallies[i] = tallies[i], zero
+            for member in range(n_members):
+                part[buckets[i * n_members + member]] += total
+    for i in range(first, end if whole != NULL else first):
         whole[i] -= part[i]

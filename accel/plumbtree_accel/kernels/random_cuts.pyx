@@ -5,15 +5,19 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from plumbtree_reference.draws import Purpose
 
-from .buckets cimport Buckets, fill
-from .core cimport LEFT, RIGHT, Column, count_at_most
-from .draws cimport derive, uniform
+from .buckets cimport Buckets, count_sides, fill
+from .core cimport ABSOLUTE_ERROR, LEFT, RIGHT, Column, count_at_most, has_classes
+from .draws cimport key_for, uniform
 from .sample cimport Sample
 from .search cimport Level, Offer, Workspace, pick
+from .sorting cimport FEW
 from .vectors cimport Vectorised
 
 cdef int CUT = Purpose.CUT
 cdef int LEVELS = Purpose.LEVELS
+
+cdef enum:
+    CACHED_CODES = 512
 
 
 cdef void offer_at_random(
@@ -22,18 +26,25 @@ cdef void offer_at_random(
 ) noexcept nogil:
     """From codes that are gathered, and not all the same."""
     cdef Buckets* buckets = &work.buckets
-    cdef uint64_t cut_key = derive(key, CUT, feature)
+    cdef uint64_t cut_key = key_for(key, CUT, feature)
     cdef bint has_gaps = buckets.has_gaps, one_value = buckets.lowest == buckets.highest
     cdef int missing = LEFT if has_gaps and not one_value and uniform(cut_key, 1) >= 0.5 else RIGHT
+    cdef uint32_t cut = LEFT
     if column.categorical:
-        draw_subset(work, sample, derive(key, LEVELS, feature), uniform(cut_key, 0), missing, offer)
+        draw_subset(work, sample, key_for(key, LEVELS, feature), uniform(cut_key, 0), missing, offer)
     else:
         offer.threshold, offer.lower = INFINITY, buckets.highest
         if not one_value:
-            draw_threshold(buckets, column.lows, uniform(cut_key, 0), offer)
-        code_by_side(buckets.row_codes, sample.n, offer.lower, buckets.gap, missing)
+            draw_threshold(buckets, sample.n, column.lows, uniform(cut_key, 0), offer)
+        if has_gaps or not has_plain_sums(sample):
+            code_by_side(buckets.row_codes, sample.n, offer.lower, buckets.gap, missing)
+        else:
+            cut = offer.lower
     buckets.lowest, buckets.highest, buckets.has_gaps = LEFT, RIGHT, False
-    fill(buckets, sample, True)
+    if has_plain_sums(sample):
+        count_sides(buckets, sample, cut)
+    else:
+        fill(buckets, sample, True)
     pick(work, sample, -INFINITY, offer)
     offer.parts_gaps = one_value
     if has_gaps:
@@ -45,12 +56,26 @@ cdef inline double between(double lowest, double highest, double u) noexcept nog
     return max(threshold, lowest) if threshold < highest else nextafter(highest, -INFINITY)
 
 
+cdef inline bint has_plain_sums(const Sample* sample) noexcept nogil:
+    return not (
+        has_classes(sample.criterion) or sample.criterion == ABSOLUTE_ERROR or sample.fractions
+    )
+
+
 cdef void draw_threshold(
-    const Buckets* buckets, const double* values, double u, Offer* offer
+    const Buckets* buckets, int n, const double* values, double u, Offer* offer
 ) noexcept nogil:
-    cdef uint32_t lowest = buckets.lowest, highest = buckets.highest
-    offer.threshold = between(values[lowest], values[highest], u)
-    offer.lower = lowest + count_at_most(values + lowest, highest - lowest, offer.threshold) - 1
+    cdef uint32_t code, lowest = buckets.lowest, highest = buckets.highest, lower = lowest
+    cdef double threshold = between(values[lowest], values[highest], u)
+    cdef int i
+    if highest - lowest < CACHED_CODES or n > FEW:
+        lower += count_at_most(values + lowest, highest - lowest, threshold) - 1
+    else:
+        # A bisection would miss the cache step after step; these reads miss it all at once.
+        for i in range(n):
+            code = min(buckets.row_codes[i], highest)
+            lower = max(lower, code & -<uint32_t>(values[code] <= threshold))
+    offer.threshold, offer.lower = threshold, lower
 
 
 cdef Vectorised code_by_side(

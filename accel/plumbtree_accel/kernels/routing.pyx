@@ -45,7 +45,7 @@ cdef inline int branch_of(const Route* tree, const Node* node, double x) noexcep
     cdef int half, at = 0, n = node.n_levels
     while n > 1:
         half = n >> 1
-        at += half * (levels[at + half] <= x)
+        at += half & -<int>(levels[at + half] <= x)
         n -= half
     if node.missing == SPREAD:
         return at if levels[at] == x else STAY

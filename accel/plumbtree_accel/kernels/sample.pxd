@@ -28,7 +28,9 @@ cdef struct Sample:
     double factor
 
     # By position in `rows`. Sums are centred, or for classes hold the weight unless the label is 0.
-    Pair* pairs
+    # Both run on with zeros to a whole number of vectors.
+    double* weights
+    double* sums
     int32_t* labels  # classes, renumbered with the commonest as 0; or ranks of the targets
     int n_labels
     int32_t* labels_by_class
@@ -47,6 +49,8 @@ cdef struct Sample:
 
     # Scratch.
     int32_t* label_of_class
+    int32_t* classes
+    double* is_rare
     uint32_t* ranks
     Sorter sorter
 

@@ -72,3 +72,4 @@ cdef double threshold_between(
     const Column* column, const Sample* sample, uint32_t lower, uint32_t upper
 ) noexcept nogil
 cdef double promising_floor(double rival, const Sample* sample) noexcept nogil
+cdef double highest_gain(Workspace* work, const Sample* sample) noexcept nogil

@@ -11,7 +11,7 @@ from plumbtree_reference import ties
 
 from .buckets cimport MOST_COUNTED, Buckets, count_sums, equip_buckets, fill, is_countable
 from .core cimport (
-    LEFT, NEWTON, RIGHT, SQUARED_ERROR, Bucket, Column, Pair, code_at, lowered, tie_floor,
+    LEFT, NEWTON, RIGHT, SQUARED_ERROR, Bucket, Column, code_at, lowered, tie_floor,
 )
 from .memory cimport Arena
 from .sample cimport Sample
@@ -24,6 +24,7 @@ cdef double TIE = ties.TIE
 cdef enum:
     MOST_COARSE = MOST_COUNTED // 2
     ROWS_IN_COARSE = 4
+    HANDFUL = 8
 
 
 cdef int equip_workspace(
@@ -42,6 +43,7 @@ cdef int equip_workspace(
 cdef void begin_offer(Workspace* work, const Limits* limits, Offer* offer) noexcept nogil:
     offer.best = offer.bound = -INFINITY
     offer.threshold, offer.n_levels = NAN, 0
+    work.buckets.counts_rows = limits.least_count > 1
     work.sweep.least_count, work.sweep.least_weight = limits.least_count, limits.least_weight
     work.sweep.reg_lambda, work.sweep.reg_alpha = limits.reg_lambda, limits.reg_alpha
 
@@ -126,6 +128,28 @@ cdef void screen(
         offer_threshold(work, sample, rival, offer)
 
 
+cdef double highest_gain(Workspace* work, const Sample* sample) noexcept nogil:
+    """No split gains more than this. For a handful of numbers, it is the best cut of the targets."""
+    cdef Buckets* buckets = &work.buckets
+    cdef const double* weights = sample.weights
+    cdef const double* sums = sample.sums
+    cdef int i, j, rank, n = sample.n
+    cdef double targets[HANDFUL]
+    if sample.criterion != SQUARED_ERROR or sample.factor != 1 or not 2 < n <= HANDFUL:
+        return sample.cost
+    for i in range(n):
+        targets[i] = sums[i] / weights[i]
+    for i in range(n):
+        rank = 0
+        for j in range(n):
+            rank += (targets[j] < targets[i]) | (targets[j] == targets[i]) & (j < i)
+        buckets.sums[rank], buckets.codes[rank] = Bucket(weights[i], sums[i], 1, 0), rank
+    buckets.n = buckets.n_present = n
+    work.sweep.least_count, work.sweep.least_weight = 1, 0
+    work.sweep.reg_lambda = work.sweep.reg_alpha = 0
+    return score(&work.sweep, buckets, sample, RIGHT)
+
+
 cdef double promising_floor(double rival, const Sample* sample) noexcept nogil:
     """The least bound worth a closer look. Bounds are rounded too, hence twice the tolerance."""
     return tie_floor(rival, sample.scale, 2 * TIE)
@@ -163,10 +187,9 @@ cdef void refine(Workspace* work, const Sample* sample, int shift) noexcept nogi
     cdef const uint8_t* promising = work.promising
     cdef const int32_t* order = buckets.sorter.order
     cdef uint32_t code, lowest = buckets.lowest
-    cdef Py_ssize_t i, n_kept = 0, taken = 0, m = 0
+    cdef Py_ssize_t i, at, n_kept = 0, taken = 0, m = 0
     cdef bint merging = False
     cdef Bucket* last
-    cdef Pair pair
     for i in range(sample.n):
         positions[n_kept] = i
         n_kept += promising[(row_codes[i] - lowest) >> shift]
@@ -181,8 +204,8 @@ cdef void refine(Workspace* work, const Sample* sample, int shift) noexcept nogi
         if promising[(code - lowest) >> shift]:
             merging = False
             for _ in range(<int>work.spare_sums[i].count):
-                pair = sample.pairs[positions[order[taken]]]
-                buckets.sums[m] = Bucket(pair.weight, pair.sum, 1, 0)
+                at = positions[order[taken]]
+                buckets.sums[m] = Bucket(sample.weights[at], sample.sums[at], 1, 0)
                 buckets.codes[m] = row_codes[order[taken]]
                 m, taken = m + 1, taken + 1
         elif merging and i < buckets.n_present:

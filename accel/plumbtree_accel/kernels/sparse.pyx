@@ -8,7 +8,7 @@ from libc.string cimport memset
 
 from .buckets cimport Buckets, find_range
 from .core cimport (
-    ABSOLUTE_ERROR, Bucket, Column, Pair, code_at, entry_of, has_classes, mask_of, wide_code,
+    ABSOLUTE_ERROR, Bucket, Column, code_at, entry_of, has_classes, mask_of, wide_code,
 )
 from .memory cimport Arena
 from .sample cimport Sample
@@ -27,7 +27,8 @@ cdef int equip_census(Census* census, Arena arena, Py_ssize_t n_rows, int n_clas
 
 
 cdef int equip_thinned(Thinned* thinned, Arena arena, Py_ssize_t n_rows, int n_classes) except -1:
-    thinned.own.pairs = <Pair*>arena.take(n_rows, sizeof(Pair))
+    thinned.own.weights = <double*>arena.take(n_rows, sizeof(double))
+    thinned.own.sums = <double*>arena.take(n_rows, sizeof(double))
     thinned.own.labels = <int32_t*>arena.take(n_rows, sizeof(int32_t))
     thinned.own.fractions = <double*>arena.take(n_rows, sizeof(double))
     thinned.positions = <int32_t*>arena.take(n_rows + 1, sizeof(int32_t))
@@ -35,9 +36,9 @@ cdef int equip_thinned(Thinned* thinned, Arena arena, Py_ssize_t n_rows, int n_c
     return 0
 
 
-cdef inline void tally(Bucket* total, Pair pair, double sign) noexcept nogil:
-    total.weight += sign * pair.weight
-    total.sum += sign * pair.sum
+cdef inline void tally(Bucket* total, const Sample* sample, int i, double sign) noexcept nogil:
+    total.weight += sign * sample.weights[i]
+    total.sum += sign * sample.sums[i]
     total.count += sign
 
 
@@ -47,7 +48,7 @@ cdef void take_census(Census* census, const Sample* sample) noexcept nogil:
     memset(census.totals, 0, census.n_labels * sizeof(Bucket))
     for i in range(sample.n):
         census.positions[sample.rows[i]] = i
-        tally(census.totals + (sample.labels[i] if census.n_labels > 1 else 0), sample.pairs[i], 1)
+        tally(census.totals + (sample.labels[i] if census.n_labels > 1 else 0), sample, i, 1)
 
 
 cdef const Sample* gather_sparse(
@@ -99,21 +100,22 @@ cdef bint thin(
     """Make a sample of the n rows found and the lumps. False if a lump would be imprecise."""
     cdef Sample* own = &thinned.own
     cdef Bucket* zeros = thinned.zeros
-    cdef int i, label
+    cdef int i, at, label
     for label in range(census.n_labels):
         zeros[label] = census.totals[label]
     for i in range(n):
-        label = sample.labels[thinned.positions[i]] if census.n_labels > 1 else 0
-        own.pairs[i], own.labels[i], own.fractions[i] = sample.pairs[thinned.positions[i]], label, 1
-        tally(zeros + label, own.pairs[i], -1)
+        at = thinned.positions[i]
+        own.labels[i] = sample.labels[at] if census.n_labels > 1 else 0
+        own.weights[i], own.sums[i], own.fractions[i] = sample.weights[at], sample.sums[at], 1
+        tally(zeros + own.labels[i], own, i, -1)
     for label in range(census.n_labels):
         if zeros[label].count:
             if zeros[label].weight < LEAST_SHARE * census.totals[label].weight:
                 return False
-            own.pairs[n] = Pair(zeros[label].weight, zeros[label].sum)
+            own.weights[n], own.sums[n] = zeros[label].weight, zeros[label].sum
             codes[n], own.labels[n], own.fractions[n] = zero, label, zeros[label].count
             n += 1
     thinned.sample = sample[0]
-    thinned.sample.n, thinned.sample.fractions = n, own.fractions
-    thinned.sample.pairs, thinned.sample.labels = own.pairs, own.labels
+    thinned.sample.n, thinned.sample.fractions, thinned.sample.labels = n, own.fractions, own.labels
+    thinned.sample.weights, thinned.sample.sums = own.weights, own.sums
     return True

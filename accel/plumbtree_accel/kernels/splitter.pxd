@@ -48,6 +48,7 @@ cdef class Splitter:
     ) noexcept nogil
     cdef int draw(self, int place) noexcept nogil
     cdef double offer(self, int feature, int worker, double rival, bint roughly) noexcept nogil
-    cdef void search_wanted(self) noexcept nogil
+    cdef int search_in_turn(self) noexcept nogil
+    cdef int search_wanted(self) noexcept nogil
     cdef double best_among(self, int n) noexcept nogil
-    cdef int first_best(self, int n) noexcept nogil
+    cdef int first_best(self, double best) noexcept nogil

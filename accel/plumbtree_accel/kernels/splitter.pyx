@@ -7,22 +7,25 @@ from plumbtree_reference import ties
 from plumbtree_reference.draws import Purpose
 
 from .buckets cimport fill, gather, read_histogram
-from .core cimport NEWTON, Bucket, Column, lowered, tie_floor
+from .bundles cimport Bundles
+from .core cimport NEWTON, POISSON, Bucket, Column, is_narrow, lowered, tie_floor
 from .crew cimport Crew, share
-from .draws cimport below, derive
+from .draws cimport below, key_for
 from .memory cimport Arena
 from .quinlan cimport C45, C45_TEXTBOOK, CART, ID3, choose_by_ratio, offer_test
 from .random_cuts cimport offer_at_random
 from .sample cimport Sample
 from .search cimport (
-    Limits, Offer, Workspace, begin_offer, equip_workspace, offer_from_rows, offer_threshold,
-    promising_floor,
+    Limits, Offer, Workspace, begin_offer, equip_workspace, highest_gain, offer_from_rows,
+    offer_threshold, promising_floor,
 )
+from .sorting cimport FEW
 from .sparse cimport equip_census, equip_thinned, gather_sparse, take_census
 from .subsets cimport offer_subset
 from .table cimport CodedTable
 
 cdef double TIE = ties.TIE
+cdef double ROUNDING = 1e-14
 cdef int FEATURES = Purpose.FEATURES
 
 ALGORITHMS = {"cart": CART, "id3": ID3, "c45": C45, "c45_textbook": C45_TEXTBOOK}
@@ -94,16 +97,16 @@ cdef class Splitter:
         if shuffles:
             for i in range(n_drawn):
                 self.draw(i)
-        self.search_wanted()
-        cdef double best = self.best_among(n_drawn)
+        cdef int n_searched = self.search_wanted()
+        cdef double best = self.best_among(n_searched)
         while best == -INFINITY and n_drawn < self.n_features:
             best = self.offer(self.draw(n_drawn), 0, -INFINITY, False)
-            n_drawn += 1
+            n_drawn = n_searched = n_drawn + 1
 
         if best == -INFINITY:
             feature = -1
         elif self.quinlan.algorithm in (CART, ID3):
-            feature = self.first_best(n_drawn)
+            feature = self.first_best(best)
         else:
             feature = choose_by_ratio(
                 sample, self.table.columns, &self.quinlan, self.offers, self.features, n_drawn
@@ -115,19 +118,37 @@ cdef class Splitter:
 
     cdef int draw(self, int place) noexcept nogil:
         """One step of the shuffle. Swaps are undone later, so a node pays only for its draws."""
-        cdef uint64_t key = derive(self.key, FEATURES, 0)
+        cdef uint64_t key = key_for(self.key, FEATURES, 0)
         self.swaps[place] = place + below(key, place, self.n_features - place)
         swap(self.features, place, self.swaps[place])
         return self.features[place]
 
-    cdef void search_wanted(self) noexcept nogil:
-        """First roughly, then closely those features that might still win.
+    cdef int search_in_turn(self) noexcept nogil:
+        """In a small node one feature often gains all that any could, and the rest need no look."""
+        cdef double gain, rival = -INFINITY, ceiling = INFINITY
+        cdef int i
+        if self.quinlan.algorithm == CART and self.sample.criterion not in (NEWTON, POISSON):
+            ceiling = self.sample.cost
+            if self.n_wanted > 4 and not self.at_random:
+                ceiling = highest_gain(self.workspaces[0], self.sample)
+            ceiling -= ROUNDING * self.sample.scale
+        for i in range(self.n_wanted):
+            gain = self.offer(self.features[i], 0, rival, False)
+            rival = max(rival, gain)
+            if gain >= ceiling:
+                return i + 1
+        return self.n_wanted
+
+    cdef int search_wanted(self) noexcept nogil:
+        """First roughly, then closely those features that might win. Returns how many took part.
 
         The first pass is blind to other features, so sharing it out changes no rounding.
         """
         cdef Py_ssize_t rows = self.sample.n if self.histogram == NULL else 128
         cdef int i, n_unsure = 0
         cdef Offer* offer
+        if self.sample.n <= FEW and (self.sample.n * self.n_wanted < CELLS_IN_PART):
+            return self.search_in_turn()
         self.n_parts = min(self.crew.size, self.n_wanted, 1 + rows * self.n_wanted // CELLS_IN_PART)
         self.crew.run(search_roughly, <void*>self, self.n_parts)
         self.rival = self.best_among(self.n_wanted)
@@ -139,6 +160,7 @@ cdef class Splitter:
                 self.unsure[n_unsure] = self.features[i]
                 n_unsure += offer.bound >= floor
         self.crew.run(search_closely, <void*>self, n_unsure)
+        return self.n_wanted
 
     cdef double best_among(self, int n) noexcept nogil:
         cdef double best = -INFINITY
@@ -147,8 +169,7 @@ cdef class Splitter:
             best = max(best, self.offers[self.features[i]].best)
         return best
 
-    cdef int first_best(self, int n) noexcept nogil:
-        cdef double best = self.best_among(n)
+    cdef int first_best(self, double best) noexcept nogil:
         cdef double floor = tie_floor(best, self.sample.scale, TIE)
         cdef const int32_t* feature = self.features
         while self.offers[feature[0]].best < floor:
@@ -165,15 +186,14 @@ cdef class Splitter:
         cdef const Column* column = self.table.columns + feature
         cdef Offer* offer = self.offers + feature
         cdef Span* constant = self.constant + feature
-        cdef int first_bucket = self.table.first_bucket[feature]
-        cdef bint is_counted = self.histogram != NULL and first_bucket >= 0
+        cdef bint is_counted = self.histogram != NULL and is_narrow(column)
         cdef const Bucket* counted
         begin_offer(work, &self.limits, offer)
         if constant.first <= sample.rows and sample.rows + sample.n <= constant.end:
             return -INFINITY
 
         if is_counted:
-            counted = self.histogram + first_bucket
+            counted = self.histogram + (<Bundles>self.table.bundles).first_bucket[feature]
             read_histogram(&work.buckets, counted, column.n_codes, self.centre)
         elif column.entries != NULL:
             sample = gather_sparse(&work.buckets, &work.thinned, column, sample, &self.census)

@@ -6,6 +6,7 @@ import numpy as np
 
 from .core cimport Total, add_to, rounded
 from .memory cimport address_of
+from .vectors cimport Lanes, Totals, Vectorised, add_lanes, lane, lanes
 
 
 def total(values):
@@ -15,9 +16,20 @@ def total(values):
     cdef Py_ssize_t i, n = len(values)
     cdef Total sum = Total(0, 0)
     with nogil:
-        for i in range(n):
+        add_in_fours(&sum, x, n >> 2)
+        for i in range(n & ~3, n):
             add_to(&sum, x[i])
     return rounded(sum)
+
+
+cdef Vectorised add_in_fours(Total* sum, const double* x, Py_ssize_t n) noexcept nogil:
+    cdef Totals sums = Totals(lanes(0, 0, 0, 0), lanes(0, 0, 0, 0))
+    cdef Py_ssize_t i
+    for i in range(n):
+        add_lanes(&sums, <Lanes*>x + i)
+    for i in range(4):
+        add_to(sum, lane(sums.rough, i))
+        sum.error += lane(sums.error, i)
 
 
 def exponentials(values):

@@ -14,7 +14,9 @@ from .core cimport (
 )
 from .memory cimport Arena
 from .sample cimport Sample, entropy_cost, half_deviance
-from .vectors cimport Lanes, Vectorised, if_at_least, lane, lanes, lanes_at, magnitudes
+from .vectors cimport Lanes, Vectorised, across, if_at_least, lane, lanes, lanes_at, magnitudes
+
+cdef double[2] SIGNS = [1, -1]  # Looked up, or the compiler would branch.
 
 
 cdef int equip_sweep(Sweep* sweep, Arena arena, Py_ssize_t capacity, int n_classes) except -1:
@@ -70,7 +72,7 @@ cdef inline void accumulate(Sweep* sweep, const Buckets* buckets, int gap_side) 
         behind += lanes_at(sums + back)
         ahead += lanes_at(sums + i)
         left.weight[i], left.sum[i] = lane(ahead, 0), lane(ahead, 1)
-        left_count[i] = lane(ahead, 2) * (1 - 2 * (codes[i] == codes[i + 1]))
+        left_count[i] = lane(ahead, 2) * SIGNS[codes[i] == codes[i + 1]]
     left_count[n - 1] = lane(ahead, 2)
     sweep.count += lane(ahead, 2)
     # The last vector overhangs the buckets.
@@ -203,7 +205,7 @@ cdef inline double sum_of_squares(double* sizes, const double* more, int width) 
         size = lanes_at(sizes + k) + lanes_at(more + k)
         (<Lanes*>(sizes + k))[0] = size
         squares += size * size
-    return (lane(squares, 0) + lane(squares, 2)) + (lane(squares, 1) + lane(squares, 3))
+    return across(&squares)
 
 
 cdef double absolute_error(

@@ -1,5 +1,3 @@
-from libc.stdint cimport int32_t, uint8_t
-
 from .core cimport Column
 from .memory cimport Arena
 
@@ -12,11 +10,6 @@ cdef class CodedTable:
     cdef readonly int n_features
     cdef bint has_sparse
 
-    # Narrow columns have one-byte codes, and a run of buckets each in a node's histogram.
     cdef int n_narrow
-    cdef int32_t* narrow
-    cdef int32_t* first_bucket  # by feature; −1 if it is not narrow
-    cdef int n_buckets
-    cdef uint8_t* by_row  # the narrow columns again, row by row; NULL until it is needed
-
-    cdef int lay_out_by_row(self) except -1
+    cdef int n_buckets  # in a histogram of all the narrow columns
+    cdef object bundles  # made by the first grower that counts histograms

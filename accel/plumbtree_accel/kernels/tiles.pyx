@@ -118,22 +118,25 @@ cdef void code_tile(
         planes, table = planes + TILE, table + feature.n_cuts + 2
 
 
-cdef Vectorised run(
+cdef Vectorised put_test(const Test* test, const uint8_t* plane, uint8_t* at) noexcept nogil:
+    """Move on the rows that are at the test's node. Inlined, GCC would not vectorise this."""
+    cdef uint8_t mask = test.mask, first = test.first, span = test.span, node = test.node
+    cdef uint8_t goes_right, step = test.step
+    cdef Py_ssize_t i
+    for i in range(TILE):
+        goes_right = <uint8_t>((plane[i] & mask) - first) < span
+        at[i] += <uint8_t>(step + goes_right) & -<uint8_t>(at[i] == node)
+
+
+cdef void run(
     const Program* tree, const uint8_t* planes, double* sums, int n_values
 ) noexcept nogil:
     cdef uint8_t at[TILE]
-    cdef const uint8_t* plane
     cdef const double* answers
-    cdef uint8_t goes_right, step
-    cdef Test test
     cdef Py_ssize_t i, k
     memset(at, 0, TILE)
     for k in range(tree.n_tests):
-        test = tree.tests[k]
-        plane, step = planes + <Py_ssize_t>test.plane * TILE, test.step
-        for i in range(TILE):
-            goes_right = <uint8_t>((plane[i] & test.mask) - test.first) < test.span
-            at[i] += <uint8_t>(step + goes_right) & -<uint8_t>(at[i] == test.node)
+        put_test(tree.tests + k, planes + <Py_ssize_t>tree.tests[k].plane * TILE, at)
     for k in range(n_values):
         answers = tree.answers + k * tree.n_nodes
         for i in range(TILE):

@@ -13,3 +13,21 @@ cdef extern from "vectors.h" nogil:
 
 cdef extern from * nogil:
     void prefetch "__builtin_prefetch"(const void* address)
+
+
+cdef inline double across(const Lanes* x) noexcept nogil:
+    """The sum of the four lanes."""
+    return (lane(x[0], 0) + lane(x[0], 2)) + (lane(x[0], 1) + lane(x[0], 3))
+
+
+# Four of core's `Total`.
+cdef struct Totals:
+    Lanes rough
+    Lanes error
+
+
+cdef inline void add_lanes(Totals* totals, const Lanes* terms) noexcept nogil:
+    cdef Lanes rough = totals.rough + terms[0]
+    cdef Lanes taken = rough - totals.rough
+    totals.error += (totals.rough - (rough - taken)) + (terms[0] - taken)
+    totals.rough = rough

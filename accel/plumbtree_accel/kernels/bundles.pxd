@@ -1,0 +1,21 @@
+from libc.stdint cimport int32_t, uint8_t
+
+from .memory cimport Arena
+
+
+cdef struct Bundle:
+    const uint8_t* codes  # by row
+    int size  # how many codes
+    int first_code  # the sizes of the bundles before it, added up
+    int n_members
+    int32_t* buckets  # for each code and member: the member's bucket in a histogram
+    int first_bucket  # its members' buckets are adjacent
+
+
+cdef class Bundles:
+    cdef Arena arena
+    cdef Bundle* bundles  # and one more, to mark the ends
+    cdef int n
+    cdef int32_t* first_bucket  # by feature
+    cdef int n_first  # how many buckets the first column has
+    cdef uint8_t* by_row
