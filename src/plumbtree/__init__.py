@@ -29,16 +29,16 @@ if TYPE_CHECKING:
     from .exports.graphviz import export_graphviz as export_graphviz
     from .exports.rules import export_rules as export_rules
     from .exports.text import export_text as export_text
-    from .verification import verify as verify
+    from .onnx_export import to_onnx as to_onnx
     from .pictures.charts import plot_importances as plot_importances
     from .pictures.charts import plot_margins as plot_margins
     from .pictures.charts import plot_oob_curve as plot_oob_curve
     from .pictures.charts import plot_pruning_path as plot_pruning_path
     from .pictures.charts import plot_staged_loss as plot_staged_loss
     from .pictures.tree import plot_tree as plot_tree
-    from .onnx_export import to_onnx as to_onnx
     from .storage.files import ModelFileError as ModelFileError
     from .storage.files import load as load
+    from .verification import verify as verify
 
 # Each name is imported on first use, since scikit-learn takes a second to load.
 _HOMES = {
