@@ -153,8 +153,16 @@ def latex(session: nox.Session) -> None:
 def benchmarks(session: nox.Session) -> None:
     """Time each learner beside its peers. Options follow `--`: see benchmarks/README.md."""
     install_project(session, "benchmarks")
-    untuned = {"OPENBLAS_CORETYPE": None, "OPENBLAS_L2_SIZE": None}
-    session.run("pytest", "benchmarks", *session.posargs, env=untuned)
+    session.run("pytest", "benchmarks", *session.posargs)
+
+
+@nox.session
+def speed(session: nox.Session) -> None:
+    """Run every benchmark, and write docs/speed.md and its chart. Takes most of an hour."""
+    install_project(session, "benchmarks")
+    results = Path(session.create_tmp(), "results.json")
+    session.run("pytest", "benchmarks", "--memory", f"--results={results}", *session.posargs)
+    session.run("python", "benchmarks/page.py", results)
 
 
 @nox.session

@@ -6,21 +6,9 @@ from math import inf
 from typing import Literal
 
 import learners as by
-from tables import Data, Form
+from tables import Data, Form, any_table, has_categories, has_classes
 
 Step = Literal["fit", "fit and score", "predict", "predict one row"]
-
-
-def any_table(data: Data) -> bool:
-    return True
-
-
-def has_classes(data: Data) -> bool:
-    return data.n_classes > 0
-
-
-def has_categories(data: Data) -> bool:
-    return bool(data.categories)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +28,15 @@ class Case:
     suits: Callable[[Data], bool] = any_table
     cells: float = inf
 
+    @property
+    def threads(self) -> tuple[int, ...]:
+        """One row needs one thread, and threads do not change quality."""
+        return (1,) if self.step == "predict one row" or self.reach is None else (1, 2)
+
+    @property
+    def on_shapes(self) -> bool:
+        return self.work not in ("bagging", "isolation", "exact_sklearn", "defaults", "c45")
+
 
 def pair(family: str) -> tuple[by.Learner, list[by.Learner]]:
     return by.plumbtree(family), [by.scikit_learn(family)]
@@ -48,6 +45,8 @@ def pair(family: str) -> tuple[by.Learner, list[by.Learner]]:
 TEN = {"n_estimators": 10}
 TWENTY = {"n_estimators": 20}
 HUNDRED = {"n_estimators": 100}
+FOREST = by.plumbtree("RandomForest")
+FORESTS = [by.scikit_learn("RandomForest"), by.ONEDAL]
 C45 = by.plumbtree("C45")
 EXACT = by.plumbtree("GradientBoosting")
 NEWTON = by.plumbtree("NewtonBoosting")
@@ -59,6 +58,7 @@ MATCHED = {**HUNDRED, "reg_lambda": 1.0, "min_child_weight": 1.0, "min_samples_l
 CASES = [
     Case("cart",           5,    *pair("DecisionTree")),
     Case("forest",         5,    *pair("RandomForest"), TEN),
+    Case("forest_binned",  2,    FOREST, [by.ONEDAL, by.YDF], {**TEN, "max_bins": 256}),
     Case("extra_trees",    5,    *pair("ExtraTrees"), TEN),
     Case("bagging",        5,    *pair("Bagging"), {"n_estimators": 2}, cells=4e6),
     Case("isolation",      3,    *pair("IsolationForest"), HUNDRED, step="fit and score"),
@@ -70,8 +70,8 @@ CASES = [
     Case("defaults",       None, NEWTON, [by.LIGHTGBM_DEFAULTS], form="frame"),
     Case("c45",            5,    C45, [by.J48], form="frame", suits=has_classes, cells=1.5e6),
     Case("batch_boosting", 3,    NEWTON, [by.XGBOOST_HIST], MATCHED, step="predict"),
-    Case("batch_forest",   2,    *pair("RandomForest"), TEN, step="predict"),
+    Case("batch_forest",   2,    FOREST, FORESTS, TEN, step="predict"),
     Case("row_boosting",   3,    NEWTON, BINNED, MATCHED, step="predict one row"),
-    Case("row_forest",     3,    *pair("RandomForest"), TEN, step="predict one row"),
+    Case("row_forest",     3,    FOREST, FORESTS, TEN, step="predict one row"),
 ]
 # fmt: on

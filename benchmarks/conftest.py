@@ -1,15 +1,16 @@
-"""The benchmark's options, its parameters and its closing table."""
+"""The benchmark's options, its parameters and its closing tables."""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 
+import msgspec
 import pytest
 from cases import CASES
-from summary import Row, report
+from results import Result
+from shapes import SHAPES
+from summary import tables
 from tables import sources
 
-ROWS = pytest.StashKey[list[Row]]()
+RESULTS = pytest.StashKey[list[Result]]()
 
 
 def pytest_addoption(parser):
@@ -17,11 +18,11 @@ def pytest_addoption(parser):
     add("--data", type=Path, metavar="FOLDER", help="Parquet files whose label column is 'target'")
     add("--rows", type=int, default=100_000, help="rows of the generated table")
     add("--memory", action="store_true", help="also measure the peak memory of each fit")
-    add("--table", type=Path, action="append", default=[], help="write a .md or .json file")
+    add("--results", type=Path, metavar="FILE", help="write the figures as JSON")
 
 
 def pytest_configure(config):
-    config.stash[ROWS] = []
+    config.stash[RESULTS] = []
     folder = config.getoption("data")
     if folder and not any(folder.glob("*.parquet")):
         raise pytest.UsageError(f"There is no Parquet file in {folder}.")
@@ -31,21 +32,23 @@ def pytest_generate_tests(metafunc):
     if "case" not in metafunc.fixturenames:
         return
     option = metafunc.config.getoption
-    metafunc.parametrize("name", sources(option("data"), option("rows")))
-    metafunc.parametrize("case", CASES, ids=lambda case: case.work)
-    metafunc.parametrize("threads", [1, 2], ids=["1thread", "2threads"])
+    runs = [
+        (name, case, threads)
+        for name in sources(option("data"), option("rows"))
+        for case in CASES
+        for threads in case.threads
+    ] + [(name, case, 1) for name in SHAPES for case in CASES if case.on_shapes]
+    ids = [f"{name}-{case.work}-{n}thread{'s' * (n > 1)}" for name, case, n in runs]
+    metafunc.parametrize(("name", "case", "threads"), runs, ids=ids)
 
 
 @pytest.fixture
-def rows(request):
-    return request.config.stash[ROWS]
+def results(request):
+    return request.config.stash[RESULTS]
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    if not (rows := config.stash[ROWS]):
-        return
-    text = report(rows, [case.work for case in CASES])
-    terminalreporter.write(f"\n{text}")
-    records = json.dumps([{**asdict(row), "ratio": row.ratio} for row in rows], indent=1)
-    for path in config.getoption("table"):
-        path.write_text(records if path.suffix == ".json" else text, encoding="utf-8")
+    for table in filter(None, tables(config.stash[RESULTS]).values()):
+        terminalreporter.write(f"\n{table}\n")
+    if path := config.getoption("results"):
+        path.write_bytes(msgspec.json.encode(config.stash[RESULTS]))

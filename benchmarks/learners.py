@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
+import j48
 import lightgbm
 import xgboost
-from j48 import WekaJ48
 from sklearn import ensemble, tree
+from tables import Data, any_table
 
 import plumbtree as pt
 
@@ -23,6 +26,7 @@ class Learner:
     library: str
     make: Callable[..., Any]
     threaded: bool = True
+    can_learn: Callable[[Data], bool] = any_table
 
 
 def of_family(module: Any, family: str, task: str, threads: int, **settings: Any) -> Any:
@@ -89,9 +93,30 @@ def scikit_learn_hist(task: str, threads: int, **settings: Any) -> Any:
     )
 
 
+def onedal(task: str, threads: int, **settings: Any) -> Any:
+    return of_family(import_module("sklearnex.ensemble"), "RandomForest", task, threads, **settings)
+
+
+def ydf(task: str, threads: int, n_estimators: int, **_: Any) -> Any:
+    """Its search is exact, whatever `max_bins` says."""
+    return import_module("ydf_forest").YdfForest(task, threads, n_estimators)
+
+
+def is_dense(data: Data) -> bool:
+    return not data.is_sparse
+
+
+def if_installed(module: str, can_learn: Callable[[Data], bool]) -> Callable[[Data], bool]:
+    return can_learn if find_spec(module) else lambda data: False
+
+
 XGBOOST_EXACT = Learner("XGBoost", xgboost_exact)
 XGBOOST_HIST = Learner("XGBoost", xgboost_hist)
 LIGHTGBM = Learner("LightGBM", lightgbm_matched)
 LIGHTGBM_DEFAULTS = Learner("LightGBM", lightgbm_defaults)
-SCIKIT_LEARN_HIST = Learner("scikit-learn", scikit_learn_hist)
-J48 = Learner("Weka", lambda task, threads: WekaJ48(), threaded=False)
+SCIKIT_LEARN_HIST = Learner("scikit-learn", scikit_learn_hist, can_learn=is_dense)
+ONEDAL = Learner("oneDAL", onedal, can_learn=if_installed("sklearnex", is_dense))
+YDF = Learner(
+    "YDF", ydf, can_learn=if_installed("ydf", lambda data: is_dense(data) and data.weights is None)
+)
+J48 = Learner("Weka", lambda task, threads: j48.WekaJ48(), False, lambda data: j48.INSTALLED)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from time import perf_counter
 from typing import Any
 
@@ -11,6 +11,7 @@ from cases import Case
 from j48 import WekaJ48
 from joblib import parallel_config
 from learners import Learner
+from scipy import sparse
 from sklearn import metrics
 from tables import Data, Form
 from threadpoolctl import threadpool_limits
@@ -82,20 +83,26 @@ def quality(model: Any, data: Data, form: Form) -> tuple[str, float]:
     return "accuracy", metrics.accuracy_score(y, model.predict(X))
 
 
+def fit(model: Any, X: Any, data: Data) -> None:
+    model.fit(X, data.y, **({} if data.weights is None else {"sample_weight": data.weights}))
+
+
 def timed_work(case: Case, model: Any, data: Data) -> Callable[[], object]:
     X, held = data.X[case.form], data.X_held[case.form]
     if case.step == "fit":
-        return lambda: model.fit(X, data.y)
+        return partial(fit, model, X, data)
     if case.step == "fit and score":
         return lambda: model.fit(X).score_samples(X)
     predict = model.predict_proba if data.n_classes else model.predict
     if case.step == "predict":
-        return partial(predict, np.vstack([X, held]))
+        return partial(
+            predict, sparse.vstack([X, held]) if data.is_sparse else np.vstack([X, held])
+        )
     singles = [held[[i % len(held)]] for i in range(SINGLE_ROWS)]
     return lambda: [predict(row) for row in singles]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=48)
 def model_of(learner: Learner, data: Data, form: Form, threads: int, settings: Settings) -> Any:
     """One estimator for all the cases that share it, so that those which predict need no fit."""
     return make(learner, data, threads, settings)
@@ -109,13 +116,13 @@ def measure(case: Case, learner: Learner, data: Data, threads: int, clock: Clock
         return Result(seconds, "accuracy", accuracy)
     with threadpool_limits(threads):
         if case.step.startswith("predict") and not hasattr(model, "n_features_in_"):
-            model.fit(X, data.y)
+            fit(model, X, data)
         seconds = clock(timed_work(case, model, data))
         name, value = quality(model, data, case.form)
     return Result(seconds / (SINGLE_ROWS if case.step == "predict one row" else 1), name, value)
 
 
-@cache
+@lru_cache(maxsize=16)
 def measure_peer(case: Case, peer: Learner, data: Data, threads: int) -> Result:
     # scikit-learn's bagging would start processes, and be charged for their imports.
     with parallel_config(backend="threading"):

@@ -25,6 +25,23 @@ class Data:
     y_held: Any
     n_classes: int
     categories: list[str]
+    weights: Any = None
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.X["array"], np.ndarray)
+
+
+def any_table(data: Data) -> bool:
+    return True
+
+
+def has_classes(data: Data) -> bool:
+    return data.n_classes > 0
+
+
+def has_categories(data: Data) -> bool:
+    return bool(data.categories)
 
 
 def generated(rows: int) -> pd.DataFrame:
@@ -55,9 +72,12 @@ def sources(folder: Path | None, rows: int) -> dict[str, Callable[[], pd.DataFra
 
 @lru_cache(maxsize=3)
 def load(name: str, folder: Path | None, rows: int, cells: float) -> Data:
-    """A target of text or booleans, or with two values, holds classes."""
     frame = sources(folder, rows)[name]()
-    frame = frame.head(int(min(len(frame), cells / (frame.shape[1] - 1))))
+    return split(frame.head(int(min(len(frame), cells / (frame.shape[1] - 1)))))
+
+
+def split(frame: pd.DataFrame) -> Data:
+    """A target of text or booleans, or with two values, holds classes."""
     target = frame.pop("target")
     classes = not pd.api.types.is_numeric_dtype(target) or target.nunique() == 2
     y = pd.factorize(target, sort=True)[0] if classes else target.to_numpy(np.float64)
