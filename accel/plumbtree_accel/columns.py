@@ -19,7 +19,7 @@ MOST_HASHED = 2**16 - 2
 class CodedColumn:
     """What the kernels' `Column` points into. A gap has the code `n_codes`."""
 
-    codes: NDArray[np.uint8]
+    codes: NDArray[np.uint8] | None
     width: int
     n_codes: int
     categorical: bool = False
@@ -54,6 +54,18 @@ def code_columns(
 
     blocks = (pool.map if pool else map)(lambda j: list(code_from(j)), range(0, X.shape[1], step))
     return [column for block in blocks for column in block]
+
+
+def bare_columns(X: Matrix, n_levels: Mapping[int, int]) -> list[CodedColumn]:
+    """Every column for the random splitter, which reads an array's numbers where they are."""
+    if not isinstance(X, np.ndarray):
+        return list(code_sparse(X, n_levels, None, None))
+    if X.dtype not in (np.float32, np.float64):
+        X = X.astype(np.float32 if np.can_cast(X.dtype, np.float32) else np.float64)
+    return [
+        code_levels(values, n_levels[j]) if j in n_levels else CodedColumn(None, 0, 0, raw=values)
+        for j, values in enumerate(X.T)
+    ]
 
 
 def code_sparse(
@@ -141,7 +153,7 @@ def ascending_rows(values: Floats) -> NDArray[np.intp]:
 
 def with_values(column: CodedColumn) -> CodedColumn:
     """The column with its table of values, for learners that look up a code by its value."""
-    if column.raw is None:
+    if column.raw is None or column.codes is None:
         return column
     words = np.ndarray(len(column.raw), "<u4", column.codes.data, strides=(column.width,))
     values = np.empty(column.n_codes + 1)

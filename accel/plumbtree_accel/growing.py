@@ -10,7 +10,6 @@ from plumbtree_reference.rules import Rules, Sampling
 
 from .arrays import Floats, Indices, Matrix
 from .boosting import Booster
-from .columns import code_columns
 from .kernels.grower import Grower
 from .kernels.leaves import Leaves
 from .kernels.pessimistic import collapse, prune_pessimistically
@@ -32,8 +31,7 @@ def training(
     """Code a table once, for any number of trees."""
     if weights is not None and (weights == 1).all():
         weights = None
-    with closing(Workshop(X.shape, threads)) as workshop:
-        workshop.set_columns(code_columns(X, n_levels, max_bins, weights, workshop.pool))
+    with closing(Workshop(X, n_levels, max_bins, weights, threads)) as workshop:
         yield Training(X, workshop)
 
 

@@ -10,11 +10,13 @@ from plumbtree_reference.isolation import EULER_GAMMA
 from plumbtree_reference.rules import Rules, Sampling
 
 from .arrays import Floats, Matrix
-from .growing import grow_tree, training
+from .growing import training
 from .kernels.grower import Grower
-from .prediction import row_major
-from .sampling import draw_rows, member_key, tree_features
+from .sampling import drawn_rows, member_key, tree_features
 from .tree import Tree
+
+ROWS_WORTH_THREADS = 1024
+"""A tree on fewer is grown sooner than threads can pass the GIL."""
 
 
 def average_path_lengths(sizes: Any) -> Floats:
@@ -34,27 +36,21 @@ def isolation_forest(
     members: range,
     threads: int = 1,
 ) -> list[Tree]:
-    """Random trees whose values are path lengths. Only the rows that some tree draws are coded."""
-    depth = ceil(log2(max(sampling.n_rows or len(weights), 2)))
+    """Random trees whose values are path lengths. Each takes time by its sample, not the table."""
+    size = sampling.n_rows or len(weights)
+    depth = ceil(log2(max(size, 2)))
     rules = Rules(criterion="isolation", splitter="random", max_features=1, max_depth=depth)
-    samples = {}
-    is_drawn = np.zeros(len(weights), bool)
-    for index in members:
-        bag = draw_rows(weights, sampling, member_key(seed, index))
-        rows = np.flatnonzero(bag > 0)
-        samples[index], is_drawn[rows] = (rows, bag[rows]), True
-    drawn = np.flatnonzero(is_drawn)
-    targets = np.zeros(len(drawn))
+    targets, path_lengths = np.zeros(len(weights)), average_path_lengths(np.arange(size + 1))
 
     def member(grower: Grower, index: int) -> Tree:
-        key, (rows, row_weights) = member_key(seed, index), samples[index]
-        bag = np.zeros(len(drawn))
-        bag[np.searchsorted(drawn, rows)] = row_weights
-        tree = grow_tree(grower, targets, bag, key, tree_features(X.shape[1], sampling, key))
-        lengths = tree.depths + average_path_lengths(tree.n_node_samples)
-        return tree.with_values(lengths[:, np.newaxis])
+        key = member_key(seed, index)
+        bag, rows = drawn_rows(weights, sampling, key)
+        grower.grow(targets, bag, key, tree_features(X.shape[1], sampling, key), rows=rows)
+        tree = grower.sapling.harvest()
+        tree.values[:, 0] = tree.depths + path_lengths[tree.n_node_samples]
+        return tree
 
-    with training(row_major(X)[drawn], n_levels, threads=threads) as table:
+    with training(X, n_levels, threads=threads if size >= ROWS_WORTH_THREADS else 1) as table:
         return list(table.workshop.each(member, members, rules))
 
 

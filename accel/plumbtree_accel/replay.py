@@ -10,7 +10,6 @@ from plumbtree_reference.losses import Loss
 from plumbtree_reference.rules import Rules
 
 from .arrays import Floats, Indices
-from .columns import with_values
 from .kernels.crew import Crew
 from .kernels.losses import twin_of
 from .kernels.replay import Follower
@@ -130,16 +129,15 @@ class Replayer:
         # The given tree decides how many leaves there are.
         rules, workshop = replace(rules, max_leaf_nodes=None, depth_wise=False), self._workshop
         if self._follower is None or self._follower.rules != rules:
-            if any(column.raw is not None for column in workshop.table.coded):
-                workshop.set_columns([with_values(column) for column in workshop.table.coded])
-            self._follower = Follower(workshop.table, rules, Crew())
+            self._follower = Follower(workshop.coded_table(with_lookup=True), rules, Crew())
         return self._follower
 
     def _cuts(self, tree: Tree) -> NDArray[np.int32]:
         """The highest code that goes left at each node."""
         cuts = np.zeros(tree.node_count, np.int32)
+        columns = self._workshop.coded_table(with_lookup=True).coded
         for feature in np.unique(tree.feature[~np.isnan(tree.threshold)]).tolist():
-            column, nodes = self._workshop.table.coded[feature], tree.feature == feature
+            column, nodes = columns[feature], tree.feature == feature
             assert column.lows is not None
             lows = column.lows[: column.n_codes]
             cuts[nodes] = lows.searchsorted(tree.threshold[nodes], "right") - 1

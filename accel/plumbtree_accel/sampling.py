@@ -24,6 +24,14 @@ def draw_rows(weights: Floats, sampling: Sampling, key: int) -> Floats:
     return weights * without_replacement(n, sampling.n_rows or n, key)
 
 
+def drawn_rows(weights: Floats, sampling: Sampling, key: int) -> tuple[Floats, Indices | None]:
+    """The same sample as weights that hold for the listed rows, or for all. It may share them."""
+    if sampling.bootstrap or sampling.n_rows is None:
+        return draw_rows(weights, sampling, key), None
+    chosen = without_replacement(len(weights), sampling.n_rows, derive(key, Purpose.ROWS, 0))
+    return weights, np.flatnonzero(chosen)
+
+
 def draw_features(n: int, sampling: Sampling, key: int) -> Indices:
     """One member's columns, in ascending order."""
     k, key = sampling.n_features or n, derive(key, Purpose.COLUMNS, 0)

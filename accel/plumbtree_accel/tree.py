@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from plumbtree_reference.tree import Split
 
 from .arrays import Flags, Floats, Indices
-from .kernels.inspection import check_nodes
+from .kernels.inspection import ancestry, check_nodes
 
 LEAF = -1
 """The feature and first child of a node without a split."""
@@ -119,19 +119,12 @@ class Tree:
     @property
     def parents(self) -> Indices:
         """Each node's parent; −1 for the root."""
-        inner = np.flatnonzero(~self.is_leaf)
-        inner = inner[np.argsort(self.children_left[inner])]
-        return np.concatenate([[LEAF], np.repeat(inner, self.nodes["n_children"][inner])])
+        return ancestry(self.nodes)[0]
 
     @property
     def depths(self) -> Indices:
         """Each node's distance from the root."""
-        # Each pass doubles how far up `above` points, so a deep tree takes only log(depth) passes.
-        above = np.maximum(self.parents, 0)
-        depths = np.minimum(np.arange(self.node_count), 1)
-        while above.any():
-            depths, above = depths + depths[above], above[above]
-        return depths
+        return ancestry(self.nodes)[1]
 
     @property
     def max_depth(self) -> int:
@@ -152,9 +145,8 @@ class Tree:
 
     def gain_by_feature(self, n_features: int) -> Floats:
         """The gains of all the splits on each feature, added up: unscaled Gini importance."""
-        inner = ~self.is_leaf
-        gains = np.bincount(self.feature[inner], np.maximum(self.gains[inner], 0), n_features)
-        return gains.astype(np.float64)
+        gains = np.bincount(self.feature + 1, np.maximum(self.gains, 0), n_features + 1)
+        return gains[1:].astype(np.float64)
 
     def children(self, node: int) -> range:
         """A node's children, in the order of its branches."""

@@ -1,13 +1,15 @@
 """The threads and growers that work on one table."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from queue import SimpleQueue
 from typing import TypeVar
 
 from plumbtree_reference.rules import Rules
 
-from .columns import CodedColumn, with_values
+from .arrays import Floats, Matrix
+from .columns import bare_columns, code_columns, with_values
 from .kernels.crew import Crew
 from .kernels.grower import Grower
 from .kernels.table import CodedTable
@@ -21,18 +23,32 @@ CELLS_WORTH_THREADS = 20_000
 class Workshop:
     """Lends growers: one with all the threads for its crew, or one for each thread."""
 
-    def __init__(self, shape: tuple[int, int], threads: int) -> None:
-        self.n_rows, self.n_features = shape
+    def __init__(
+        self,
+        X: Matrix,
+        n_levels: Mapping[int, int],
+        max_bins: int | None,
+        weights: Floats | None,
+        threads: int,
+    ) -> None:
+        self.n_rows, self.n_features = X.shape
         self.threads = threads if self.n_rows * self.n_features >= CELLS_WORTH_THREADS else 1
         self.pool = ThreadPoolExecutor(self.threads) if self.threads > 1 else None
-        self.table = CodedTable([], 0)
         self.crew = Crew()
+        self._code = partial(code_columns, X, n_levels, max_bins, weights, self.pool)
+        self._lay_bare = partial(bare_columns, X, n_levels)
+        self._coded: CodedTable | None = None
         self._shared: Grower | None = None
         self._single: list[Grower] = []
 
-    def set_columns(self, columns: list[CodedColumn]) -> None:
-        """The table to grow on."""
-        self.table = CodedTable(columns, self.n_rows)
+    def coded_table(self, with_lookup: bool) -> CodedTable:
+        """The table as codes, made at first need; `with_lookup`, each code's value is listed."""
+        if self._coded is None:
+            self._dismiss_crew()  # Coding needs its threads.
+            self._coded = CodedTable(self._code(), self.n_rows)
+        if with_lookup and any(column.raw is not None for column in self._coded.coded):
+            self._coded = CodedTable(list(map(with_values, self._coded.coded)), self.n_rows)
+        return self._coded
 
     def muster(self) -> Crew:
         """Put all the threads into one crew."""
@@ -44,10 +60,8 @@ class Workshop:
 
     def shared_grower(self, rules: Rules) -> Grower:
         """A grower that shares each large node among the threads."""
-        self.muster()
         if self._shared is None or self._shared.rules != rules:
-            self._prepare_for(rules)
-            self._shared = Grower(self.table, rules, self.crew)
+            self._shared = Grower(self._table_for(rules), rules, self.muster())
         return self._shared
 
     def each(
@@ -59,8 +73,8 @@ class Workshop:
             return
         self._dismiss_crew()
         if not self._single or self._single[0].rules != rules:
-            self._prepare_for(rules)
-            self._single = [Grower(self.table, rules, Crew()) for _ in range(self.threads)]
+            table = self._table_for(rules)
+            self._single = [Grower(table, rules, Crew()) for _ in range(self.threads)]
         idle: SimpleQueue[Grower] = SimpleQueue()
         for grower in self._single:
             idle.put(grower)
@@ -88,7 +102,7 @@ class Workshop:
             self.crew.dismiss()
             self.crew, self._shared = Crew(), None
 
-    def _prepare_for(self, rules: Rules) -> None:
-        looks_up_values = rules.splitter == "random" or rules.algorithm != "cart"
-        if looks_up_values and any(column.raw is not None for column in self.table.coded):
-            self.set_columns([with_values(column) for column in self.table.coded])
+    def _table_for(self, rules: Rules) -> CodedTable:
+        if rules.splitter == "random":
+            return CodedTable(self._lay_bare(), self.n_rows)
+        return self.coded_table(with_lookup=rules.algorithm != "cart")

@@ -41,7 +41,6 @@ cdef void find_range(Buckets* buckets, int n, uint32_t gap) noexcept nogil
 cdef void fill(Buckets* buckets, const Sample* sample, bint whole_codes) noexcept nogil
 cdef bint is_countable(const Buckets* buckets, const Sample* sample) noexcept nogil
 cdef void count_sums(Buckets* buckets, const Sample* sample, int shift) noexcept nogil
-cdef void count_sides(Buckets* buckets, const Sample* sample, uint32_t cut) noexcept nogil
 cdef void read_histogram(
     Buckets* buckets, const Bucket* histogram, int n_codes, double centre
 ) noexcept nogil

@@ -118,7 +118,7 @@ cdef void fill(Buckets* buckets, const Sample* sample, bint whole_codes) noexcep
     elif sample.criterion == ABSOLUTE_ERROR or not is_countable(buckets, sample):
         sort_rows(buckets, sample)
     elif n_codes == 3 and whole_codes and not buckets.has_gaps:
-        add_up_sides(buckets, sample, buckets.lowest)
+        add_up_two_codes(buckets, sample)
     else:
         add_up(buckets, sample, 0)
 
@@ -128,12 +128,8 @@ cdef void count_sums(Buckets* buckets, const Sample* sample, int shift) noexcept
     add_up(buckets, sample, shift)
 
 
-cdef void count_sides(Buckets* buckets, const Sample* sample, uint32_t cut) noexcept nogil:
-    """Two buckets, neither empty: the codes up to the cut, and the others. There are no gaps."""
-    add_up_sides(buckets, sample, cut)
-
-
-cdef Vectorised add_up_sides(Buckets* buckets, const Sample* sample, uint32_t cut) noexcept nogil:
+cdef Vectorised add_up_two_codes(Buckets* buckets, const Sample* sample) noexcept nogil:
+    cdef uint32_t cut = buckets.lowest
     cdef int32_t* codes = <int32_t*>buckets.row_codes
     cdef Lanes weight, sum, code, zero = lanes(0, 0, 0, 0), ones = lanes(1, 1, 1, 1)
     cdef Lanes left_weight = zero, left_sum = zero, right_weight = zero, right_sum = zero
@@ -167,7 +163,7 @@ cdef Vectorised add_up(Buckets* buckets, const Sample* sample, int shift) noexce
     cdef size_t i, k, at, m = 0, n = sample.n, done = 0
     cdef size_t places[COPIES]
     cdef Lanes totals[COPIES]
-    cdef Lanes zero = lanes(0, 0, 0, 0)
+    cdef Lanes row, zero = lanes(0, 0, 0, 0)
     move_gaps(buckets, n, lowest + (n_runs << shift))
 
     if shift == 0 and n >= 16 * n_runs and (n_runs + 1) * COPIES <= MOST_COUNTED:
@@ -175,8 +171,8 @@ cdef Vectorised add_up(Buckets* buckets, const Sample* sample, int shift) noexce
             for k in range(COPIES):
                 i = done + k
                 places[k] = <size_t>(row_codes[i] - lowest) * COPIES + k
-                totals[k] = lanes(row_weights[i], row_sums[i], 1, fabs(row_sums[i]))
-                totals[k] += histogram[places[k]]
+                row = lanes(row_weights[i], row_sums[i], 1, fabs(row_sums[i]))
+                totals[k] = histogram[places[k]] + row
             for k in range(COPIES):
                 histogram[places[k]] = totals[k]
             done += COPIES

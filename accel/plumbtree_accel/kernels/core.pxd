@@ -2,6 +2,7 @@
 #
 #   code     a value's rank in its column, or its bin's, or a category's level. A gap has the
 #            highest code, n_codes.
+#   bare     a column of numbers with no codes. The random splitter compares the numbers.
 #   sample   the rows at one node, with their weights and targets loaded side by side.
 #   bucket   the sums over some of a node's rows that share a code, or a range of codes.
 #   fill     sorting or counting a node's rows into buckets, in the order of their codes.
@@ -47,7 +48,7 @@ cdef struct Bucket:
 
 
 cdef struct Column:
-    const uint8_t* codes  # `width` bytes for each row, the lowest first
+    const uint8_t* codes  # `width` bytes for each row, the lowest first; NULL if bare
     uint32_t width
     uint32_t n_codes
     bint categorical
@@ -133,6 +134,11 @@ cdef inline Py_ssize_t entry_of(const Column* column, int32_t row) noexcept nogi
 
 cdef inline uint32_t code_at(const Column* column, int32_t row) noexcept nogil:
     return wide_code(column.codes, column.width, mask_of(column.width), entry_of(column, row))
+
+
+cdef inline double raw_at(const Column* column, int32_t row) noexcept nogil:
+    cdef const char* cell = column.raw + column.raw_stride * row
+    return (<const float*>cell)[0] if column.raw_is_single else (<const double*>cell)[0]
 
 
 cdef inline double lowered(double bound, double tie) noexcept nogil:

@@ -1,6 +1,9 @@
+cimport cython
+
 ctypedef void (*Task)(void* job, int part, int worker) noexcept nogil
 
 
+@cython.final
 cdef class Crew:
     cdef readonly int size
     cdef Task task

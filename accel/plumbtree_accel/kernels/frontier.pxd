@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport uint64_t
 
 from .histograms cimport Histogram
@@ -10,6 +11,7 @@ cdef struct Bud:
     Histogram* histogram
 
 
+@cython.final
 cdef class Frontier:
     cdef Bud* buds
     cdef int n_added

@@ -54,6 +54,7 @@ cdef class Grower:
     cdef void describe(self, int node, Histogram** histogram, bint searched) noexcept nogil
     cdef bint is_precise(self, Histogram* histogram) noexcept nogil
     cdef int consider(self, Bud bud) except -1 nogil
+    cdef bint must_stop(self, int depth) noexcept nogil
     cdef bint may_split(self, int n, int depth) noexcept nogil
     cdef bint is_worth_counting(self, int n) noexcept nogil
     cdef bint gains_enough(self, double gain) noexcept nogil

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from plumbtree_reference.rules import Rules
 
-from ..arrays import Floats
+from ..arrays import Floats, Indices
 from .crew import Crew
 from .sapling import Sapling
 from .table import CodedTable
@@ -22,4 +22,5 @@ class Grower:
         key: int,
         features: Sequence[int] | None = None,
         target_ranks: NDArray[np.uint32] | None = None,
+        rows: Indices | None = None,
     ) -> None: ...

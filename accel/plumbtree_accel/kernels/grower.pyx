@@ -88,9 +88,14 @@ cdef class Grower:
             self.histograms = Histograms(table, crew)
             self.moments = <Pair*>self.arena.take(table.n_rows, sizeof(Pair))
 
-    def grow(self, targets, weights, uint64_t key, features=None, target_ranks=None):
-        """Under "newton", `targets` holds each row's (w·h, −w·g), and `weights` may be None."""
-        self.arrays = targets, weights, target_ranks
+    def grow(self, targets, weights, uint64_t key, features=None, target_ranks=None, rows=None):
+        """Under "newton", `targets` holds each row's (w·h, −w·g), and `weights` may be None.
+
+        `rows` lists the only rows to grow on, in ascending order.
+        """
+        self.arrays = targets, weights, target_ranks, rows
+        self.rows.chosen = <Py_ssize_t*>address_of(rows)
+        self.rows.n_chosen = 0 if rows is None else len(rows)
         self.source.targets = <double*>address_of(targets)
         self.source.target_stride = targets.strides[0] // sizeof(double)
         self.source.moments = <Pair*>self.source.targets
@@ -220,11 +225,7 @@ cdef class Grower:
         """Search the node that is loaded, and make it a bud if it has a split worth making."""
         cdef const Sample* sample = &self.sample
         cdef int feature = -1
-        if self.may_split(sample.n, bud.depth) and not (
-            sample.pure
-            or sample.size < self.least_to_split
-            or 0 < self.impurity_floor * sample.weight >= lowered(sample.cost, TIE)
-        ):
+        if not self.must_stop(bud.depth):
             feature = self.splitter.best_split(
                 sample,
                 bud.histogram.buckets if bud.histogram != NULL else NULL,
@@ -240,6 +241,16 @@ cdef class Grower:
         if bud.histogram != NULL:
             bud.histogram = self.histograms.keep(bud.histogram)
         return self.frontier.add(bud, 0 if self.depth_wise else offer.gain)
+
+    cdef bint must_stop(self, int depth) noexcept nogil:
+        """Whether the node that is loaded stays a leaf, whatever splits it has."""
+        cdef const Sample* sample = &self.sample
+        return (
+            sample.pure
+            or not self.may_split(sample.n, depth)
+            or sample.size < self.least_to_split
+            or 0 < self.impurity_floor * sample.weight >= lowered(sample.cost, TIE)
+        )
 
     cdef bint may_split(self, int n, int depth) noexcept nogil:
         """The reasons to stop that need no look at the rows."""

@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport int32_t
 
 from .bundles cimport Bundles
@@ -17,6 +18,7 @@ cdef struct Histogram:
     Histogram* next_free
 
 
+@cython.final
 cdef class Histograms:
     cdef CodedTable table
     cdef Crew crew

@@ -1,10 +1,28 @@
-"""Checks a tree from outside for all that the other kernels take on trust."""
+"""Walks a flat tree: to check all that the other kernels take on trust, or to find parents."""
 
 from libc.math cimport isfinite, isnan
 from libc.stdint cimport int32_t
 
+import numpy as np
+
 from .core cimport LEFT, RIGHT, SPREAD, Node
 from .memory cimport Arena, address_of
+
+
+def ancestry(records):
+    """Each node's parent, and its depth."""
+    records = np.ascontiguousarray(records)
+    cdef const Node* nodes = <Node*>address_of(records)
+    cdef Py_ssize_t at, child, n = len(records)
+    result = np.zeros((2, n), np.intp)
+    cdef Py_ssize_t* parents = <Py_ssize_t*>address_of(result)
+    cdef Py_ssize_t* depths = parents + n
+    parents[0] = -1
+    for at in range(n):
+        for child in range(nodes[at].first_child, nodes[at].first_child + nodes[at].n_children):
+            require(at < child < n, at, "child index")
+            parents[child], depths[child] = at, depths[at] + 1
+    return result[0], result[1]
 
 
 def check_nodes(tree):

@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
 from .core cimport Column
@@ -14,6 +15,7 @@ cdef struct Parting:
     const Column* column
     uint32_t first
     uint32_t span
+    double threshold  # for a bare column
     const uint8_t* is_listed
     uint8_t missing
     int32_t* rows
@@ -23,11 +25,14 @@ cdef struct Parting:
     int32_t* n_left  # for each part
 
 
+@cython.final
 cdef class Rows:
     cdef CodedTable table
     cdef Crew crew
     cdef Arena arena
     cdef const double* weights
+    cdef const Py_ssize_t* chosen  # the next tree's rows; NULL for all
+    cdef int n_chosen
     cdef int32_t* rows
     cdef double* fractions
     cdef Py_ssize_t capacity

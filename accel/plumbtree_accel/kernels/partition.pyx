@@ -4,7 +4,7 @@ from libc.stdint cimport UINT32_MAX, int32_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memmove
 
-from .core cimport LEFT, Column, Node, code_at, mask_of, wide_code
+from .core cimport LEFT, Column, Node, code_at, mask_of, raw_at, wide_code
 from .crew cimport Crew, share
 from .memory cimport Arena, resize
 from .sample cimport Sample
@@ -50,7 +50,11 @@ cdef class Rows:
         cdef int32_t* rows = self.rows
         cdef int row, n = 0, n_rows = self.table.n_rows
         self.weights = weights
-        if weights == NULL:
+        if self.chosen != NULL:
+            for row in range(self.n_chosen):
+                rows[n] = self.chosen[row]
+                n += weights[rows[n]] > 0
+        elif weights == NULL:
             n = n_rows
             for row in range(n):
                 rows[row] = row
@@ -79,6 +83,7 @@ cdef class Rows:
             column=column,
             first=first,
             span=column.n_codes - first + (split.missing != LEFT),
+            threshold=split.threshold,
             is_listed=self.is_listed,
             missing=split.missing,
             rows=self.rows + start,
@@ -165,9 +170,17 @@ cdef void part_some(void* parting, int part, int worker) noexcept nogil:
     cdef int32_t* rows = job.rows + first
     cdef int32_t* spare = job.spare + first
     cdef const uint8_t* codes = job.column.codes
-    cdef uint32_t width = job.column.width, mask = mask_of(width)
+    cdef uint32_t width = job.column.width, mask = mask_of(max(width, 1))
     cdef int32_t row
-    if job.column.entries != NULL:
+    cdef Column column = job.column[0]
+    cdef double x
+    if codes == NULL:
+        for i in range(n):
+            row = rows[i]
+            rows[n_left] = spare[i - n_left] = row
+            x = raw_at(&column, row)
+            n_left += (x <= job.threshold) | (x != x) & (job.missing == LEFT)
+    elif job.column.entries != NULL:
         for i in range(n):
             row = rows[i]
             rows[n_left] = spare[i - n_left] = row

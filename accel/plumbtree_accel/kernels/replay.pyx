@@ -6,16 +6,12 @@ from libc.string cimport memcpy
 
 import numpy as np
 
-from plumbtree_reference import ties
-
-from .core cimport LEFT, SPREAD, Column, Node, code_at, lowered
+from .core cimport LEFT, SPREAD, Column, Node, code_at
 from .frontier cimport Bud
 from .grower cimport Grower
 from .histograms cimport Histogram
 from .memory cimport address_of
 from .search cimport threshold_between
-
-cdef double TIE = ties.TIE
 
 
 # The layout of replay.SIGHTING.
@@ -111,11 +107,7 @@ cdef class Follower(Grower):
         seen.n_rows, seen.weight, seen.sum = self.sample.n, self.sample.weight, self.sample.sum
         seen.cost, seen.scale = self.sample.cost, self.sample.scale
         memcpy(self.values + number * width, self.sapling.values + bud.node * width, 8 * width)
-        if scope < -1 or not self.may_split(self.sample.n, bud.depth) or (
-            self.sample.pure
-            or self.sample.size < self.least_to_split
-            or 0 < self.impurity_floor * self.sample.weight >= lowered(self.sample.cost, TIE)
-        ):
+        if scope < -1 or self.must_stop(bud.depth):
             return 0
         cdef int feature = self.search(bud, scope)
         if feature >= 0:

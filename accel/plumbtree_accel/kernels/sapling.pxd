@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport int32_t, uint32_t
 
 from .core cimport Node
@@ -8,6 +9,7 @@ cdef struct Growth:
     uint32_t cut  # the highest code that goes left
 
 
+@cython.final
 cdef class Sapling:
     cdef int n_values
     cdef int n_nodes

@@ -11,7 +11,7 @@ from plumbtree_reference import ties
 
 from .buckets cimport MOST_COUNTED, Buckets, count_sums, equip_buckets, fill, is_countable
 from .core cimport (
-    LEFT, NEWTON, RIGHT, SQUARED_ERROR, Bucket, Column, code_at, lowered, tie_floor,
+    LEFT, NEWTON, RIGHT, SQUARED_ERROR, Bucket, Column, code_at, lowered, raw_at, tie_floor,
 )
 from .memory cimport Arena
 from .sample cimport Sample
@@ -234,5 +234,4 @@ cdef double raw_value(const Column* column, const Sample* sample, uint32_t code)
     cdef const int32_t* row = sample.rows
     while code_at(column, row[0]) != code:
         row += 1
-    cdef const char* cell = column.raw + column.raw_stride * row[0]
-    return (<const float*>cell)[0] if column.raw_is_single else (<const double*>cell)[0]
+    return raw_at(column, row[0])

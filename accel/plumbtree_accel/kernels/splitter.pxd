@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport int32_t, uint64_t
 
 from .core cimport Bucket
@@ -15,6 +16,7 @@ cdef struct Span:
     const int32_t* end
 
 
+@cython.final
 cdef class Splitter:
     cdef CodedTable table
     cdef Crew crew
@@ -47,6 +49,9 @@ cdef class Splitter:
         self, const Sample* sample, const Bucket* histogram, double centre, uint64_t key
     ) noexcept nogil
     cdef int draw(self, int place) noexcept nogil
+    cdef bint is_constant(self, int feature) noexcept nogil
+    cdef double offer_some(self, int first, int end, int worker, bint roughly) noexcept nogil
+    cdef double offer_bare(self, const int32_t* features, int n, int worker) noexcept nogil
     cdef double offer(self, int feature, int worker, double rival, bint roughly) noexcept nogil
     cdef int search_in_turn(self) noexcept nogil
     cdef int search_wanted(self) noexcept nogil

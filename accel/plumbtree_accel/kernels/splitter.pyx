@@ -13,7 +13,7 @@ from .crew cimport Crew, share
 from .draws cimport below, key_for
 from .memory cimport Arena
 from .quinlan cimport C45, C45_TEXTBOOK, CART, ID3, choose_by_ratio, offer_test
-from .random_cuts cimport offer_at_random
+from .random_cuts cimport offer_bare_at_random, offer_coded_at_random
 from .sample cimport Sample
 from .search cimport (
     Limits, Offer, Workspace, begin_offer, equip_workspace, highest_gain, offer_from_rows,
@@ -100,7 +100,8 @@ cdef class Splitter:
         cdef int n_searched = self.search_wanted()
         cdef double best = self.best_among(n_searched)
         while best == -INFINITY and n_drawn < self.n_features:
-            best = self.offer(self.draw(n_drawn), 0, -INFINITY, False)
+            self.draw(n_drawn)
+            best = self.offer_some(n_drawn, n_drawn + 1, 0, False)
             n_drawn = n_searched = n_drawn + 1
 
         if best == -INFINITY:
@@ -126,18 +127,20 @@ cdef class Splitter:
     cdef int search_in_turn(self) noexcept nogil:
         """In a small node one feature often gains all that any could, and the rest need no look."""
         cdef double gain, rival = -INFINITY, ceiling = INFINITY
-        cdef int i
+        cdef int i = 0, first
         if self.quinlan.algorithm == CART and self.sample.criterion not in (NEWTON, POISSON):
             ceiling = self.sample.cost
             if self.n_wanted > 4 and not self.at_random:
                 ceiling = highest_gain(self.workspaces[0], self.sample)
             ceiling -= ROUNDING * self.sample.scale
-        for i in range(self.n_wanted):
-            gain = self.offer(self.features[i], 0, rival, False)
+        while i < self.n_wanted and rival < ceiling:
+            if self.at_random:
+                first, i = i, min(i + 4, self.n_wanted)
+                gain = self.offer_some(first, i, 0, False)
+            else:
+                gain, i = self.offer(self.features[i], 0, rival, False), i + 1
             rival = max(rival, gain)
-            if gain >= ceiling:
-                return i + 1
-        return self.n_wanted
+        return i
 
     cdef int search_wanted(self) noexcept nogil:
         """First roughly, then closely those features that might win. Returns how many took part.
@@ -179,17 +182,51 @@ cdef class Splitter:
             self.offer(feature[0], 0, best, False)
         return feature[0]
 
+    cdef bint is_constant(self, int feature) noexcept nogil:
+        cdef Span span = self.constant[feature]
+        return (span.first <= self.sample.rows) & (self.sample.rows + self.sample.n <= span.end)
+
+    cdef double offer_some(self, int first, int end, int worker, bint roughly) noexcept nogil:
+        """Have the features in these places make their offers, and return the best gain."""
+        cdef int32_t bare[4]
+        cdef int i, feature, n_bare = 0
+        cdef double best = -INFINITY
+        for i in range(first, end):
+            feature = self.features[i]
+            if self.table.columns[feature].codes != NULL:
+                best = max(best, self.offer(feature, worker, best, roughly))
+            else:
+                begin_offer(self.workspaces[worker], &self.limits, self.offers + feature)
+                bare[n_bare] = feature
+                n_bare += not self.is_constant(feature)
+            if n_bare == 4 or n_bare and i == end - 1:
+                best, n_bare = max(best, self.offer_bare(bare, n_bare, worker)), 0
+        return best
+
+    cdef double offer_bare(self, const int32_t* features, int n, int worker) noexcept nogil:
+        cdef const Sample* sample = self.sample
+        cdef Workspace* work = self.workspaces[worker]
+        cdef double best = -INFINITY
+        work.sweep.reg_lambda = self.limits.reg_lambda  # A category may have raised it since.
+        cdef int k, constant = offer_bare_at_random(
+            work, sample, self.table.columns, features, n, self.key, self.offers
+        )
+        for k in range(n):
+            best = max(best, self.offers[features[k]].best)
+            if constant >> k & 1:
+                self.constant[features[k]] = Span(sample.rows, sample.rows + sample.n)
+        return best
+
     cdef double offer(self, int feature, int worker, double rival, bint roughly) noexcept nogil:
-        """Have one feature make its offer, and return its best gain."""
+        """Have one coded feature make its offer, and return its best gain."""
         cdef Workspace* work = self.workspaces[worker]
         cdef const Sample* sample = self.sample
         cdef const Column* column = self.table.columns + feature
         cdef Offer* offer = self.offers + feature
-        cdef Span* constant = self.constant + feature
         cdef bint is_counted = self.histogram != NULL and is_narrow(column)
         cdef const Bucket* counted
         begin_offer(work, &self.limits, offer)
-        if constant.first <= sample.rows and sample.rows + sample.n <= constant.end:
+        if self.is_constant(feature):
             return -INFINITY
 
         if is_counted:
@@ -204,13 +241,13 @@ cdef class Splitter:
         ):
             # CART's descendants keep within their ancestor's rows, and need not look again.
             if self.quinlan.algorithm == CART:
-                constant[0] = Span(self.sample.rows, self.sample.rows + self.sample.n)
+                self.constant[feature] = Span(self.sample.rows, self.sample.rows + self.sample.n)
         elif self.quinlan.algorithm != CART:
             offer_test(work, sample, column, &self.quinlan, offer)
         elif self.at_random:
             if column.categorical and sample.criterion == NEWTON:
                 work.sweep.reg_lambda += self.limits.category_smoothing
-            offer_at_random(work, sample, column, feature, self.key, offer)
+            offer_coded_at_random(work, sample, column, feature, self.key, self.offers)
         elif column.categorical:
             if not is_counted:
                 fill(&work.buckets, sample, False)
@@ -227,11 +264,8 @@ cdef inline void swap(int32_t* items, int i, int j) noexcept nogil:
 
 
 cdef void search_roughly(void* job, int part, int worker) noexcept nogil:
-    cdef int i, n = (<Splitter>job).n_wanted, n_parts = (<Splitter>job).n_parts
-    cdef double gain, rival = -INFINITY
-    for i in range(share(n, part, n_parts), share(n, part + 1, n_parts)):
-        gain = (<Splitter>job).offer((<Splitter>job).features[i], worker, rival, True)
-        rival = max(rival, gain)
+    cdef int n = (<Splitter>job).n_wanted, n_parts = (<Splitter>job).n_parts
+    (<Splitter>job).offer_some(share(n, part, n_parts), share(n, part + 1, n_parts), worker, True)
 
 
 cdef void search_closely(void* job, int part, int worker) noexcept nogil:

@@ -9,8 +9,8 @@ from libc.string cimport memset
 
 from .buckets cimport Buckets
 from .core cimport (
-    ABSOLUTE_ERROR, ENTROPY, GINI, LEFT, MISCLASSIFICATION, NEWTON, POISSON, SQUARED_ERROR, Bucket,
-    Pair,
+    ABSOLUTE_ERROR, ENTROPY, GINI, LEFT, MISCLASSIFICATION, NEWTON, POISSON, RIGHT, SQUARED_ERROR,
+    Bucket, Pair,
 )
 from .memory cimport Arena
 from .sample cimport Sample, entropy_cost, half_deviance
@@ -27,7 +27,7 @@ cdef int equip_sweep(Sweep* sweep, Arena arena, Py_ssize_t capacity, int n_class
     sweep.right = Side(at + 3 * apart, at + 4 * apart, at + 5 * apart)
     sweep.left_count = at + 6 * apart
     sweep.gains[0], sweep.gains[1] = at + 7 * apart, at + 8 * apart
-    sweep.label_sizes = <double*>arena.take(n_classes + 4, sizeof(double))
+    sweep.label_sizes = <double*>arena.take(8 * n_classes + 8, sizeof(double))
     sweep.label_terms = <double*>arena.take(n_classes, sizeof(double))
     sweep.fenwick = <Pair*>arena.take(capacity + 1, sizeof(Pair))
     return 0
@@ -49,9 +49,22 @@ cdef Vectorised score_boundaries(
     if sample.criterion in (GINI, ENTROPY, MISCLASSIFICATION, ABSOLUTE_ERROR):
         accumulate_terms(sweep, buckets, sample, sweep.left.term, 1, gap_side == LEFT)
         accumulate_terms(sweep, buckets, sample, sweep.right.term, -1, gap_side != LEFT)
+    score_accumulated(sweep, sample, buckets.n_present, sweep.gains[gap_side], best)
+
+
+cdef double score_sides(Sweep* sweep, const Sample* sample, int n) noexcept nogil:
+    """The same for n splits whose sides the caller has entered, as `gains[RIGHT]`."""
+    cdef double best
+    score_accumulated(sweep, sample, n, sweep.gains[<int>RIGHT], &best)
+    return best
+
+
+cdef Vectorised score_accumulated(
+    Sweep* sweep, const Sample* sample, Py_ssize_t n, double* gains, double* best
+) noexcept nogil:
     if sample.criterion not in (GINI, SQUARED_ERROR, NEWTON):
-        score_one_by_one(sweep, sample, buckets.n_present, sweep.gains[gap_side])
-    best[0] = score_in_fours(sweep, sample, buckets.n_present, sweep.gains[gap_side])
+        score_one_by_one(sweep, sample, n, gains)
+    best[0] = score_in_fours(sweep, sample, n, gains)
 
 
 cdef inline void accumulate(Sweep* sweep, const Buckets* buckets, int gap_side) noexcept nogil:
