@@ -132,6 +132,38 @@ def test_a_class_that_the_model_never_saw_counts_as_wrong():
     assert "log_loss" not in found
 
 
+def test_new_levels_and_units_are_pointed_out():
+    write("t.csv", "size,city,code,blank,y\n5 kg,Bern,1,,a\n9 kg,Rome,2,,b\n")
+    run(f"fit t.csv --target y {TREE} --set categorical_features=['code']")
+    write("new.csv", "size,city,code,blank,y\n900 g,BERN,3,x,A\n5 g,,2.0,x,b\n")
+    assert run("evaluate m new.csv").stderr.splitlines() == [
+        "Read 'size' as numbers: in g.",
+        "Values of 'city' that the model never saw: 1, such as 'BERN'.",
+        "Values of 'code' that the model never saw: 1, such as 3.0.",
+        "Values of 'y' that the model never saw: 1, such as 'A'.",
+    ]
+    run(f"fit penguins.csv --target species {TREE}")
+    assert not run("evaluate m penguins.csv").stderr
+
+
+def test_classes_that_are_dates_are_read_as_dates():
+    days = pl.Series("y", [dt.datetime(2024, 3, 1), dt.datetime(2024, 3, 2)])
+    pt.DecisionTreeClassifier().fit(pl.DataFrame({"x": [1, 2]}), days).save("m")
+    write("t.csv", "x,y\n1,2024-03-01\n2,2024-03-01\n")
+    found = json.loads(run("evaluate m t.csv --json").stdout)
+    assert found["quality"]["accuracy"]["value"] == 0.5
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("command", ["predict", "evaluate"])
+def test_a_full_standard_output_exits_with_3(command):
+    run(f"fit penguins.csv --target species {TREE}")
+    words = [sys.executable, "-m", "plumbtree", command, "m", "penguins.csv"]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (3, "Error: [Errno 28] No space left on device\n")
+
+
 def test_written_cells_cannot_run_as_formulas():
     labels = ["=1+1", "@SUM(A1)", "+A1", "-2+3", "a;=1", "-1", "好"]
     write("t.csv", "x,=id,y\n" + "".join(f"{i},{y},{y}\n" for i, y in enumerate(labels)))
@@ -176,6 +208,7 @@ def test_the_suffix_chooses_the_format():
     [
         ("predict absent penguins.csv", 3, "Cannot read absent"),
         ("predict penguins.csv m", 3, "not a plumbtree model"),
+        pytest.param(f"predict m few.csv --output {'x' * 300}", 3, "Cannot write", id="long name"),
         ("predict m few.csv", 2, "no column 'island'"),
         ("predict m penguins.csv --probabilities", 2, "for classification"),
         ("evaluate m penguins.csv --target year", 2, "not its target"),

@@ -89,6 +89,24 @@ def test_a_level_named_total_is_data(read):
     assert values(read("loss,n\ntotal,1\npart,2\ntotal,3\n"))["n"] == [1, 2, 3]
 
 
+def test_a_class_named_like_its_column_is_not_the_header(read):
+    table = read(",words,spam\n0,12,spam\n1,30,ham\n2,7,spam\n", expected=["spam"])
+    assert values(table) == {"words": [12, 30, 7], "spam": ["spam", "ham", "spam"]}
+
+
+def test_a_row_of_groups_is_not_the_header(read):
+    assert values(read(f"Sample,,n\n{PLAIN}", expected=["n"])) == VALUES
+
+
+def test_a_header_of_numbers_is_pointed_out(read):
+    assert "row of numbers for the header" in read("1.5,2,a\n3,4,b\n5,6,a\n").notes[0]
+
+
+def test_comments_among_the_rows_are_skipped(read):
+    table = read(PLAIN.replace("\n2.25", "\n# checked, twice\n2.25"))
+    assert (values(table), table.notes) == (VALUES, ["Skipped as remarks: '# checked,twice'."])
+
+
 def test_chinese_in_gbk(read):
     text = "色泽,根蒂,好瓜\n青绿,蜷缩,是\n乌黑,稍蜷,否\n浅白,硬挺,否\n"
     assert values(read(text.encode("gbk")))["色泽"] == ["青绿", "乌黑", "浅白"]
@@ -172,12 +190,44 @@ def test_mixed_units_are_refused(column):
         ("1.234", ";", {"decimal": "comma"}, 1234),
         ("01/03/2024", ",", {"dates": "day-first"}, MARCH_FIRST),
         ("03/01/2024", ",", {"dates": "month-first"}, MARCH_FIRST),
+        ("24-03-01", ",", {"dates": "year-first"}, MARCH_FIRST),
+        ("01-03-24", ",", {"dates": "day-first"}, MARCH_FIRST),
+        ("03-03-24", ",", {"dates": "month-first"}, MARCH_FIRST + 2 * DAY),
     ],
 )
 def test_ambiguity_is_refused_until_settled(column, cell, delimiter, hint, meant):
     with pytest.raises(DataError, match=f"two ways.*--{next(iter(hint))}"):
         column(cell, cell, delimiter=delimiter)
     assert column(cell, cell, delimiter=delimiter, **hint).values[0] == meant
+
+
+def test_a_bare_number_among_percentages_is_refused(column):
+    with pytest.raises(DataError, match=r"numbers in %, but data row 3 has '0\.07'"):
+        column("5%", "6%", "0.07")
+    assert column("5%", "6%", "0", "").values.to_list() == [5, 6, 0, None]
+
+
+def test_the_year_may_lead_dotted_dates(column):
+    assert column("24.03.01", "24.03.01", dates="year-first").values[0] == MARCH_FIRST
+
+
+def test_the_century_of_a_short_year_is_said(column):
+    found = column("13/01/69", "13/01/70")
+    assert [day.year for day in found.values] == [2069, 1970]
+    assert "1970 to 2069" in found.detail
+
+
+@pytest.mark.parametrize(
+    ("cells", "word", "meant"),
+    [
+        (["1.5", "-999.0", "-999"], "-999", [1.5, None, None]),
+        (["1,5", "-999,00"], "-999", [1.5, None]),
+        (["7", "-999"], "-999.0", [7, None]),
+        (["0,5", "1", "1.000"], "1.000", [0.5, 1, None]),
+    ],
+)
+def test_a_code_for_missing_is_matched_by_value(column, cells, word, meant):
+    assert column(*cells, missing=[word]).values.to_list() == meant
 
 
 def test_one_column_settles_another(read):
@@ -206,6 +256,8 @@ def test_na_can_be_a_value(column):
         ("a,a\n1,2\n", "two columns 'a'"),
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "Line 3 has fewer"),
         ("a,b\n1,2\n3,4\n5,6,7\n", "Line 4 has more"),
+        ("id,a,b\n#1,2,3\n#2,5\n#3,7,8\n", "Line 3 has fewer"),
+        ("name,a,b\nAnn Lee,2,3\nBo Li;5;6\nCy Ng,7,8\n", "Line 3 has fewer"),
         ('a,b\n1,"x\n2,y\n3,z\n', "quotation mark"),
         (b"PAR1 cut short", "as Parquet"),
         (b"PK\x03\x04 cut short", "as a workbook"),
@@ -231,6 +283,8 @@ def test_parquet_keeps_its_types(tmp_path):
         "wait": [dt.timedelta(minutes=1), None],
         "flag": [True, None],
         "list": [[1], [2]],
+        "__index_level_0__": [1, 1],
+        "__index_level_1__": [1, 2],
     }
     pl.DataFrame(written).write_parquet(path)
     with pytest.raises(DataError, match="--ignore 'list'"):

@@ -1,5 +1,6 @@
 """A table read for a fitted model: each column as the model's schema says it is."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,12 @@ from sklearn.base import is_classifier, is_regressor
 
 from plumbtree.cli.errors import DataError, UsageError
 from plumbtree.cli.models import ANOMALIES
-from plumbtree.cli.tables import Hints, read_table
+from plumbtree.cli.tables import Column, Hints, read_table
 from plumbtree.cli.tables.types import Known
 from plumbtree.cli.terminal import show
+
+ANY_TEXT = [""]
+"""The levels of a column that was empty in training. It is never split on, so any text will do."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,25 @@ def target_of(model: Any, named: str | None) -> str | None:
     return target
 
 
+def kind_of_target(model: Any) -> Known:
+    if not is_classifier(model):
+        return "number"
+    return "date" if model.classes_.dtype.kind == "M" else list(model.classes_.tolist())
+
+
+def surprises(columns: list[Column], known: Mapping[str, Known]) -> Iterator[str]:
+    """What would change the answers without an error: a unit or notation, or a new level."""
+    for column, levels in zip(columns, known.values(), strict=True):
+        if isinstance(levels, str):
+            if column.detail:
+                yield f"Read {column.name!r} as {column.kind}s: {column.detail}."
+        elif levels is not ANY_TEXT and (new := set(column.values.unique()) - {None, *levels}):
+            yield (
+                f"Values of {column.name!r} that the model never saw: {len(new):,},"
+                f" such as {min(new)!r}."
+            )
+
+
 def read_rows(model: Any, path: Path, hints: Hints, target: str | None = None) -> Rows:
     """The model's columns. With a target, only the rows that have one, as in fitting."""
     schema = model.schema_
@@ -52,13 +75,12 @@ def read_rows(model: Any, path: Path, hints: Hints, target: str | None = None) -
         )
     known: dict[str, Known] = {}
     for feature, (name, kind) in enumerate(zip(schema.names, schema.kinds, strict=True)):
-        # An empty column is never split on, so any text will do for it.
-        by_kind = {"time": "date", "empty": [""]}.get(kind, "number")
+        by_kind = {"time": "date", "empty": ANY_TEXT}.get(kind, "number")
         known[name] = schema.levels.get(feature, by_kind)
     if target is not None:
-        known[target] = model.classes_.tolist() if is_classifier(model) else "number"
+        known[target] = kind_of_target(model)
     table = read_table(path, replace(hints, expected=list(known), known=known))
-    for note in table.notes:
+    for note in [*table.notes, *surprises(table.columns, known)]:
         show(note, err=True)
     X = pl.DataFrame([column.values for column in table.columns[: schema.n_features]])
     if target is None:

@@ -1,7 +1,9 @@
 """A user's mistakes, and the exit code of each kind."""
 
+import os
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 
 import typer
@@ -58,6 +60,14 @@ def without_traceback() -> Iterator[None]:
     except Mistake as mistake:
         show(f"Error: {mistake}", err=True)
         raise typer.Exit(mistake.exit_code) from None
+    except BrokenPipeError:  # The reader, such as `head`, has had enough. Typer ends quietly.
+        raise
+    except OSError as error:
+        show(f"Error: {error}", err=True)
+        # If standard output is what failed, Python would try it again on the way out.
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(DataError.exit_code) from None
     except MemoryError:
         show("Error: Out of memory. Try fewer rows or a smaller model.", err=True)
         raise typer.Exit(OUT_OF_MEMORY) from None

@@ -1,5 +1,6 @@
 """The files that commands read a model from, and write their results to."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,11 +16,14 @@ def check_output(output: Path | None, *inputs: Path) -> None:
     """Refuse, before any work is done, a path that cannot be written or is one of the inputs."""
     if output is None:
         return
-    if not output.parent.is_dir():
-        raise UsageError(f"--output names the folder {output.parent}, which does not exist.")
-    if output.exists() and not output.is_file():
+    with writing(output):
+        if not output.parent.is_dir():
+            raise UsageError(f"--output names the folder {output.parent}, which does not exist.")
+        if not output.exists():
+            return
+    if not output.is_file():
         raise UsageError(f"--output names {output}, which is not a regular file.")
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+    if any(os.path.exists(path) and output.samefile(path) for path in inputs):
         raise UsageError(f"--output would overwrite {output}, which is an input.")
 
 
@@ -43,9 +47,9 @@ def writing(path: Path) -> Iterator[None]:
 def deliver(text: str, output: Path | None) -> None:
     """Write UTF-8 to a file, all or nothing, or to standard output. A terminal gets it tamed."""
     if output is not None:
-        from plumbtree.storage.files import _replacing
+        from plumbtree.storage.files import replacing
 
-        with writing(output), _replacing(output) as file:
+        with writing(output), replacing(output) as file:
             file.write(text.encode())
     elif sys.stdout.isatty():
         show(text.removesuffix("\n"))

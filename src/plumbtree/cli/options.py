@@ -32,7 +32,7 @@ Decimal = Annotated[
     Literal["point", "comma"] | None, Option(help="The decimal mark, where 1,234 is ambiguous.")
 ]
 Dates = Annotated[
-    Literal["day-first", "month-first"] | None,
+    Literal["day-first", "month-first", "year-first"] | None,
     Option(help="The order in dates, where 01/02/2024 is ambiguous."),
 ]
 Delimiter = Annotated[

@@ -3,22 +3,28 @@
 import re
 import sys
 from collections.abc import Sequence
-from unicodedata import east_asian_width
+
+from wcwidth import wcswidth
 
 CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def tamed(text: str) -> str:
+    return CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def show(text: str, *, err: bool = False) -> None:
     """Print, spelling out control characters and any that the terminal cannot encode."""
     stream = sys.stderr if err else sys.stdout
-    visible = CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
     encoding = stream.encoding or "utf-8"
-    print(visible.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    print(
+        tamed(text).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True
+    )
 
 
 def width(text: str) -> int:
     """The cells that text takes on a terminal: two for a Chinese character."""
-    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
+    return wcswidth(tamed(text))
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -54,7 +54,7 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
             "is a model file's limit. Use pickle or joblib for it."
         )
     texts = {HEAD: json.dumps({"format": FORMAT, "version": VERSION}), DESCRIPTION: description}
-    with _replacing(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+    with replacing(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for name, text in texts.items():
             with archive.open(name, "w") as stream:
                 stream.write(text.encode())
@@ -120,7 +120,7 @@ def _text(archive: ZipFile, entry: ZipInfo, limit: int) -> bytes:
 
 
 @contextmanager
-def _replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """A new file beside the path, which takes its place once it is safely on disk."""
     target = Path(path).resolve()
     if target.exists() and not target.is_file():

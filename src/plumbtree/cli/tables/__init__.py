@@ -31,8 +31,8 @@ def read_cells(path: Path, hints: Hints) -> Cells:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise DataError(f"Cannot read {path} as Parquet: {error}") from error
     frame.columns = [literal(name) for name in frame.columns]
-    # pandas stores its row labels under this name.
-    return Cells(frame.drop("__index_level_0__", strict=False), "Parquet", typed=True)
+    # pandas stores its row labels under these names.
+    return Cells(frame.select(pl.exclude(r"^__index_level_\d+__$")), "Parquet", typed=True)
 
 
 def read_table(path: Path, hints: Hints) -> Table:

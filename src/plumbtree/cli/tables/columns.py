@@ -3,8 +3,9 @@
 A column that is at least half numbers, or half dates, is never taken for categories unasked.
 """
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar, get_args
 
 import polars as pl
@@ -131,9 +132,10 @@ def settle(
     name = text.cells.name
     if (stray := present & values.is_null()).any():
         row, word = text.first(stray)
+        held = " ".join(["numbers", *details]) if kind == "number" else "dates"
         remedies = "" if is_known else f", --categorical {name!r} or --ignore {name!r}"
         raise DataError(
-            f"Column {name!r} holds {kind}s, but data row {row:,} has {word[:60]!r}"
+            f"Column {name!r} holds {held}, but data row {row:,} has {word[:60]!r}"
             f" (such cells: {text.rows(stray):,}). Mend the cell, or give --missing {word[:60]!r}"
             f"{remedies}."
         )
@@ -144,7 +146,7 @@ def settle(
 
     if not others:
         return column(way), way
-    differs = values.ne_missing(others[0][1])
+    differs = pl.select(pl.any_horizontal(values.ne_missing(v) for _, v in others)).to_series()
     if not differs.any():
         return Column(text.spread(values), kind, "; ".join(details)), None
     row, word = text.first(differs)
@@ -167,10 +169,9 @@ def read_text(cells: pl.Series, missing: list[str], hints: Hints, kind: Kind | N
     present, reading = words.is_not_null(), None
     has_dates = 2 * text.rows(words.str.contains(dates.LOOKS_LIKE)) >= text.rows(present) > 0
     if kind == "date" or (has_dates and kind is None):
-        orders: tuple[Order, ...] = (hints.dates,) if hints.dates else get_args(Order)
+        orders = [hints.dates] if hints.dates else dates.orders(words)
         days = {order: dates.parse(words, order) for order in orders}
-        serials = ["some as a spreadsheet's day numbers"] * words.str.contains(dates.SERIAL).any()
-        reading = settle(text, present, days, "date", serials, bool(kind))
+        reading = settle(text, present, days, "date", dates.assumptions(words), bool(kind))
     if reading is None and (kind or words.str.contains(r"\d").any()):
         bare, unit = numbers.without_unit(words)
         marks: tuple[Mark, ...] = get_args(Mark)
@@ -201,8 +202,7 @@ def read_typed(values: pl.Series, missing: list[str]) -> Column:
     if not dtype.is_numeric():
         return categories(Text.of(values.cast(pl.String), missing))
     values = values if dtype.is_integer() else values.cast(pl.Float64).fill_nan(None)
-    codes = pl.Series(missing, dtype=pl.String).cast(values.dtype, strict=False).drop_nulls()
-    return Column(values.set(values.is_in(codes.implode()).fill_null(False), None), "number")
+    return Column(numbers.without_codes(values, missing), "number")
 
 
 def resolve(doubt: Doubt, *clues: set[str | None]) -> Column:
@@ -264,5 +264,8 @@ def read_columns(cells: Cells, hints: Hints) -> list[Column]:
             reading = resolve(
                 reading, {hints.decimal, hints.dates}, proofs, {"point" if vouched else None}
             )
+        if hints.missing and not cells.typed and reading.values.dtype.is_numeric():
+            certain = [word for word in hints.own_words if not re.match(numbers.EITHER, word)]
+            reading = replace(reading, values=numbers.without_codes(reading.values, certain))
         columns.append(reading)
     return columns

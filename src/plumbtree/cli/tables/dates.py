@@ -9,13 +9,32 @@ DAYS: dict[Order | None, list[str]] = {
     None: ["%Y-%m-%d", "%d %B %Y", "%d-%B-%y", "%d-%B-%Y", "%B %d %Y"],
     "day-first": ["%d-%m-%y", "%d-%m-%Y"],
     "month-first": ["%m-%d-%y", "%m-%d-%Y"],
+    "year-first": ["%y-%m-%d"],
 }
 TIMES = ["", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p"]
 MOMENT = pl.Datetime("us")
 
+SHORT_YEAR = r"^\d{1,2}[-/.](?:\d{1,2}|\p{L}+)[-/.]\d\d\b"
+MAY_LEAD_WITH_YEAR = r"^\d\d-\d\d-\d\d\b"
+
 SERIAL = r"^[1-6]\d{4}(?:\.\d+)?$"
 """A date from 1927 to 2091 whose cell lost its format: a spreadsheet's count of days."""
 SERIAL_OF_1970 = 25_569
+
+
+def orders(texts: pl.Series) -> list[Order]:
+    """The orders that people write such dates in."""
+    usual: list[Order] = ["day-first", "month-first"]
+    return [*usual, "year-first"] if texts.str.contains(MAY_LEAD_WITH_YEAR).any() else usual
+
+
+def assumptions(texts: pl.Series) -> list[str]:
+    """What reading these dates takes for granted."""
+    said = {
+        SERIAL: "some as a spreadsheet's day numbers",
+        SHORT_YEAR: "two-digit years as 1970 to 2069",
+    }
+    return [words for pattern, words in said.items() if texts.str.contains(pattern).any()]
 
 
 def from_serials(texts: pl.Series) -> pl.Series:
@@ -24,8 +43,9 @@ def from_serials(texts: pl.Series) -> pl.Series:
 
 
 def parse(texts: pl.Series, order: Order) -> pl.Series:
-    """Each text's date, or null. Dots between the numbers always mean that the day is first."""
-    dotted = texts.str.contains(r"^\d{1,2}\.").any()
+    """Each text's date, or null. With dots between the numbers, the month is never first."""
+    if order == "month-first" and texts.str.contains(r"^\d{1,2}\.").any():
+        order = "day-first"
     uniform = (
         texts.str.replace(r"^(\d+)[/.](\d+)[/.]", "$1-$2-")
         .str.replace(r"(\d)T(\d)", "$1 $2")
@@ -34,7 +54,7 @@ def parse(texts: pl.Series, order: Order) -> pl.Series:
     )
     year_first = uniform.str.contains(r"^\d{4}-")
     days = from_serials(texts)
-    for day in DAYS[None] + DAYS["day-first" if dotted else order]:
+    for day in DAYS[None] + DAYS[order]:
         # %Y would also take the 01 of 01-02-03 for a year.
         unread = (days.is_null() & (year_first == day.startswith("%Y"))).arg_true()
         for time in TIMES:

@@ -38,10 +38,12 @@ def find_header(head: Sequence[Sequence[str]], expected: Sequence[str]) -> int:
         (count for count in counts if count and counts.count(count) > 1), default=max(counts)
     )
     wide = [i for i, count in enumerate(counts) if count > usual / 2]
+    # An empty corner counts, or a row of data that holds the target's name would outdo the header.
+    widths = {i: counts[i] + (not filled(head[i][:1])) for i in wide}
     if named := [i for i in wide if names_all(head[i], expected)]:
-        return max(named, key=counts.__getitem__)
+        return max(named, key=widths.__getitem__)
     # Lines such as "Exported, today" can be nearly as wide as a narrow table.
-    full = next(i for i in wide if counts[i] + (not filled(head[i][:1])) >= usual)
+    full = next(i for i in wide if widths[i] >= usual)
     return wide[0] if any(map(NUMBER.fullmatch, filled(head[full]))) else full
 
 
@@ -114,6 +116,8 @@ def tidy(grid: Grid) -> Cells:
             notes.append(f"Left out column {place}, which has no name.")
     check_names([column.name for column in kept])
     frame = pl.DataFrame(kept)
+    if 2 * sum(bool(NUMBER.fullmatch(name)) for name in frame.columns) >= frame.width:
+        notes.append("Took a row of numbers for the header. If it is data, put names above it.")
 
     # Files that were joined end to end repeat their header.
     repeats = pl.select(pl.all_horizontal(written).fill_null(False)).to_series()

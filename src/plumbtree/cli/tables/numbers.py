@@ -22,7 +22,17 @@ def without_unit(texts: pl.Series) -> tuple[pl.Series, str]:
     if 2 * len(units) <= texts.str.contains(r"\d").sum():
         return texts, ""
     unit = units.mode().sort()[0]
-    return texts.str.replace(unit, "", literal=True).str.strip_chars(), unit.strip()
+    bare = texts.str.replace(unit, "", literal=True).str.strip_chars()
+    if "%" in unit:  # Beside 5%, a bare 0.07 may well be 7%.
+        bare = bare.set((bare == texts).fill_null(False) & texts.str.contains("[1-9]"), None)
+    return bare, unit.strip()
+
+
+def without_codes(values: pl.Series, words: list[str]) -> pl.Series:
+    """Null where a number is one of the words that mean missing: -999 also stands for -999.0."""
+    texts = pl.Series(words, dtype=pl.String).str.replace(r"\.0+$", "")
+    codes = texts.cast(values.dtype, strict=False).drop_nulls()
+    return values.set(values.is_in(codes.implode()).fill_null(False), None)
 
 
 def parse(texts: pl.Series, mark: Mark) -> pl.Series:

@@ -89,6 +89,14 @@ def is_regular(body: Body, cells: pl.DataFrame) -> bool:
     return body.text.count(mark.encode(), start) - quoted == n_rows * (cells.width - 1)
 
 
+def is_remark(cells: list[str], width: int, last_row: list[str]) -> bool:
+    """A comment or a lone phrase, unless it looks like a row that was damaged."""
+    if cells[0].startswith("#"):
+        return not last_row[0].startswith("#")
+    is_row = any(cells[0].count(other) == width - 1 > 1 for other in ";|")
+    return len(cells) == 1 and " " in cells[0] and not is_row
+
+
 def checked_rows(body: Body, remarks: list[str]) -> Iterator[list[str]]:
     """Rows as wide as the header. Remarks are set aside; any other misfit is a damaged row."""
     delimiter, width = body.delimiter, len(body.header)
@@ -97,7 +105,7 @@ def checked_rows(body: Body, remarks: list[str]) -> Iterator[list[str]]:
     padding = re.compile(rf'(?<!")("(?:"")*) +(?={re.escape(delimiter)}|$)')
     lines = (padding.sub(r"\1", s) if '" ' in s else s for s in map(bytes.decode, body.lines()))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    done = 0
+    done, last_row = 0, [""]
 
     def damage(fault: str) -> DataError:
         text = next(islice(body.lines(), done, None)).decode().strip()
@@ -109,11 +117,11 @@ def checked_rows(body: Body, remarks: list[str]) -> Iterator[list[str]]:
     try:
         for row in reader:
             if len(row) == width:
-                yield row
+                yield (last_row := row)
             elif len(row) >= least and not any(row[width:]):
                 yield [*row, *[""] * width][:width]
             elif cells := filled(row):
-                if not (cells[0].startswith("#") or (len(cells) == 1 and " " in cells[0])):
+                if not is_remark(cells, width, last_row):
                     raise damage(
                         f"has {'fewer' if len(row) < width else 'more'} cells than the header"
                     )

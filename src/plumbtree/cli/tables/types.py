@@ -11,7 +11,7 @@ import polars as pl
 from plumbtree.cli.errors import unknown
 
 Mark = Literal["point", "comma"]
-Order = Literal["day-first", "month-first"]
+Order = Literal["day-first", "month-first", "year-first"]
 Kind = Literal["number", "date", "category"]
 Known = Literal["number", "date"] | Sequence[Any]
 """What a model says a column holds: numbers, dates, or these levels."""
