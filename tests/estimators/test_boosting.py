@@ -176,3 +176,30 @@ def test_newton_is_stable_with_very_rare_classes():
         .predict_proba(rng.normal(size=X.shape))
     )
     assert -np.log(p[np.arange(len(y)), y]).mean() < 0.01
+
+
+@pytest.mark.parametrize("first", [{}, {"X_val": LINE, "y_val": LINE[:, 0]}])
+@pytest.mark.parametrize(("slope", "kept"), [(3, 8), (0, 4)])
+def test_a_warm_start_judges_rounds_by_the_present_validation_set(make, first, slope, kept):
+    y = LINE[:, 0]
+    model = make(pt.NewtonBoostingRegressor, warm_start=True).fit(LINE, y, **first)
+    held = 4.5 + slope * (y - 4.5)  # Every further round helps under 3, and harms under 0.
+    before = np.mean((model.predict(LINE) - held) ** 2) / 2
+    model.set_params(n_estimators=8, n_iter_no_change=2).fit(LINE, y, X_val=LINE, y_val=held)
+    assert model.n_estimators_ == kept
+    assert_allclose(model.validation_score_[:4], [np.inf] * 3 + [before])
+
+
+def test_a_warm_start_on_the_same_validation_set_keeps_its_curve(make, frame, labels):
+    settings = {"n_iter_no_change": 9, "validation_fraction": 0.3, "warm_start": True}
+    whole = make(pt.GradientBoostingClassifier, **settings).fit(frame, labels)
+    parts = make(pt.GradientBoostingClassifier, n_estimators=2, **settings).fit(frame, labels)
+    parts.set_params(n_estimators=4).fit(frame, labels)
+    assert_allclose(parts.validation_score_, whole.validation_score_)
+
+
+def test_stages_follow_the_fit_and_not_a_later_parameter(make):
+    model = make(pt.AdaBoostClassifier).fit(LINE, SIGNS)
+    stages = list(model.staged_decision_function(LINE))
+    model.set_params(algorithm="SAMME.R")
+    assert_array_equal(list(model.staged_decision_function(LINE)), stages)

@@ -181,3 +181,37 @@ def test_an_id_column_fits():
     ids = pl.DataFrame({"id": np.arange(100_000)}).cast(pl.String)
     y = np.arange(100_000) % 2
     assert pt.DecisionTreeClassifier().fit(ids, y).score(ids, y) == 1
+
+
+def test_one_label_that_is_not_text_leaves_columns_matched_by_name():
+    table = pd.DataFrame({"a": [1.0], 7: [2.0], "c": [3.0]})
+    for X in table, table.astype({"a": int}):
+        schema = learned(X).schema
+        assert schema.names == ("a", "7", "c")
+        assert_array_equal(encode(schema, X.iloc[:, ::-1]), [[1, 2, 3]])
+        assert list(X) == ["a", 7, "c"]
+    assert_array_equal(encode(learned(table[["c", "a"]]).schema, table), [[3, 1]])
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "message"),
+    [
+        ({"x": [1, 2]}, [0, 1], "Make a data frame"),
+        ([{"x": 1}, {"x": 2}], [0, 1], "Make a data frame"),
+        (np.zeros(2, [("x", float)]), [0, 1], "Make a data frame"),
+        ("table.csv", [0, 1], "Got a str"),
+        (pd.Series([1, 2]), [0, 1], "to_frame"),
+        (pl.Series([1, 2]), [0, 1], "to_frame"),
+        ([[1], [2]], "species", r"frame\['species'\]"),
+        ([[1], [2]], [[0], [0, 1]], "y must hold one value for each row"),
+    ],
+)
+def test_what_is_no_table_or_no_column_is_told_how_to_become_one(X, y, message):
+    with pytest.raises(ValueError, match=message):
+        pt.DecisionTreeClassifier().fit(X, y)
+
+
+def test_bad_validation_weights_are_named():
+    X, y = [[1], [2]], [0, 1]
+    with pytest.raises(ValueError, match="sample_weight_val has the shape"):
+        pt.DecisionTreeClassifier(pruning="pre").fit(X, y, X_val=X, y_val=y, sample_weight_val=[1])

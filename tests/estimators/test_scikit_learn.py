@@ -84,3 +84,21 @@ def test_gradient_boosting_reports_scikit_learns_losses(make, loss):
     theirs = ensemble.GradientBoostingRegressor(**settings).fit(X, y)
     np.testing.assert_allclose(ours.train_score_, theirs.train_score_)
     np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
+
+
+def test_fitted_attributes_are_scikit_learns(kind):
+    peer = getattr(ensemble, kind.__name__, None) or getattr(tree, kind.__name__, None)
+    if peer is None:
+        pytest.skip("scikit-learn has no such estimator")
+    X, y = np.arange(24.0).reshape(12, 2), np.arange(12) % 3 % 2
+    small = {"n_estimators": 2} if "n_estimators" in kind.parameters else {}
+    ours, theirs = (each(random_state=0, **small).fit(X, y) for each in (kind, peer))
+    names = [name for name in dir(theirs) if name[0] != "_" and name[-1] == "_"]
+    assert [name for name in names if hasattr(theirs, name) and not hasattr(ours, name)] == []
+    for name in "n_outputs_", "max_features_", "n_classes_", "n_estimators_":
+        if hasattr(theirs, name):
+            assert getattr(ours, name) == getattr(theirs, name)
+    if small:
+        assert kind()
+        assert len(ours) == len(list(ours)) == len(ours.estimators_)
+        assert np.all(ours[-1] == ours.estimators_[-1])

@@ -38,7 +38,6 @@ from .trees import (
     DecisionTreeRegressor,
     grows_in_engine,
     importances_of,
-    members_of,
 )
 from .voting import member_predictor, votes_of
 
@@ -55,11 +54,6 @@ class AdaBoost(OverEstimator):
     n_estimators: int = 50
 
     _sampling: ClassVar[Sampling | None] = None
-
-    @property
-    def estimators_(self) -> list[Any]:
-        """The fitted learners."""
-        return members_of(self)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -201,9 +195,11 @@ class AdaBoostClassifier(Classifier, AdaBoost):
 
     def _staged_votes(self, matrix: Matrix) -> Iterator[Floats]:
         engine, votes = self._engine, np.zeros(1)
+        # After a perfect learner the record has its kind of vote, and not that of the others.
+        vote = self._vote() if self.estimator_weights_[-1] == inf else self.record_.vote
         for index, alpha in enumerate(self.estimator_weights_[:-1]):
             outputs = member_predictor(engine, self.record_, index).total(matrix)
-            votes = votes + alpha * votes_of(engine, outputs, self._vote())
+            votes = votes + alpha * votes_of(engine, outputs, vote)
             yield votes.copy()
         yield self._total(matrix)
 

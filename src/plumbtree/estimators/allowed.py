@@ -22,6 +22,12 @@ class Allowed:
             f"{self.words} or {other.words}", lambda x: self.admits(x) or other.admits(x)
         )
 
+    def require(self, value: Any, name: str, owner: str | None = None) -> None:
+        """Refuse any other value of the parameter `name`."""
+        if not self.admits(value):
+            parameter = f"The {name!r} parameter" + (f" of {owner}" if owner else "")
+            raise ValueError(f"{parameter} must be {self.words}. Got {value!r} instead.")
+
 
 def is_integer(value: Any) -> bool:
     """Whether a value is a Python or NumPy integer, and not a boolean."""

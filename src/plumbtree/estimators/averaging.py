@@ -14,12 +14,13 @@ from plumbtree_accel.arrays import Floats, Indices
 from plumbtree_accel.tree import Tree
 
 from . import bags
-from .base import Classifier, Estimator, Job, Regressor, training_data, with_parameters
+from .base import Classifier, Job, Regressor, training_data, with_parameters
 from .cluster import chosen_cluster
+from .ensemble import Ensemble
 from .growth import cost_pruned, count_of
 from .progress import progress
 from .record import Plan, Record
-from .trees import importances_of, members_of
+from .trees import importances_of
 
 
 def sample_size(amount: Any, total: int, with_replacement: bool, name: str) -> int:
@@ -31,16 +32,11 @@ def sample_size(amount: Any, total: int, with_replacement: bool, name: str) -> i
 
 
 @with_parameters
-class Sampled(Estimator):
+class Sampled(Ensemble):
     """An ensemble whose members are fitted apart, each on a sample of its own."""
 
     verbose: int = 0
     warm_start: bool = False
-
-    @property
-    def estimators_(self) -> list[Any]:
-        """The fitted members."""
-        return members_of(self)
 
     @property
     def estimators_samples_(self) -> list[Indices]:
@@ -51,15 +47,6 @@ class Sampled(Estimator):
     def estimators_features_(self) -> list[Indices]:
         """The columns that each member drew."""
         return list(bags.drawn_features(self._engine, self._record, self.n_features_in_))
-
-    def __len__(self) -> int:
-        return len(self._record.plans)
-
-    def __bool__(self) -> bool:
-        return True  # Else `if model:` would ask an unfitted model for its length.
-
-    def __getitem__(self, index: int) -> Any:
-        return self.estimators_[index]
 
     def _extended(self, job: Job, plan: Plan, trees: Any = (), learners: Any = ()) -> Record:
         """The earlier members, if any, and these."""

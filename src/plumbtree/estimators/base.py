@@ -101,6 +101,12 @@ class Estimator(Fitted, BaseEstimator):  # type: ignore[misc]
         return self.schema_.n_features
 
     @property
+    def n_outputs_(self) -> int:
+        """Always 1: there is one target."""
+        _ = self._record
+        return 1
+
+    @property
     def feature_names_in_(self) -> NDArray[np.object_]:
         """The columns' names, if the training table had any."""
         if self.schema_.names is None:
@@ -163,11 +169,7 @@ class Estimator(Fitted, BaseEstimator):  # type: ignore[misc]
 
     def _check_parameters(self) -> None:
         for name, (allowed, _) in self.parameters.items():
-            if not allowed.admits(value := getattr(self, name)):
-                raise ValueError(
-                    f"The {name!r} parameter of {type(self).__name__} must be {allowed.words}. "
-                    f"Got {value!r} instead."
-                )
+            allowed.require(getattr(self, name), name, type(self).__name__)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, held: tuple[Any, ...] = ()) -> Self:
         self._check_parameters()
@@ -202,14 +204,15 @@ class Estimator(Fitted, BaseEstimator):  # type: ignore[misc]
     def _validation_set(self, data: Dataset, steps: Preparation, *held: Any) -> Dataset:
         """A given validation set, whose classes are weighed as those of the training set are."""
         if held[0] is None or held[1] is None:
-            raise ValueError("X_val and y_val must be given together.")
+            raise ValueError("A validation set needs X_val and y_val together.")
         if steps.class_weight == "balanced":
             totals = np.bincount(data.targets.astype(np.intp), data.weights)
             steps = replace(steps, class_weight=tuple(totals.mean() / totals))
         try:
             return prepared(self._engine, self._dataset(*held), steps)[0]
         except ValueError as error:
-            raise ValueError(f"In the validation set (X_val, y_val): {error}") from None
+            cause = str(error).replace("sample_weight", "sample_weight_val")
+            raise ValueError(f"In the validation set (X_val, y_val): {cause}") from None
 
     def _dataset(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
         classes = vars(self).get("classes_")

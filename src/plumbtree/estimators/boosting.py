@@ -16,6 +16,7 @@ from plumbtree_reference.boosting import Boosting
 from plumbtree_reference.rules import Sampling
 
 from .base import Classifier, Job, Regressor, Validated, shares, with_parameters
+from .ensemble import Ensemble
 from .growth import count_of
 from .learners import Learner, check_template, fit_learner, with_input_tags
 from .loss_curves import LossCurves
@@ -29,7 +30,7 @@ LARGEST_STEP = 1e120
 
 
 @with_parameters
-class Boosted(Validated):
+class Boosted(Validated, Ensemble):
     """F_m = F_{m−1} + ν · (a tree fitted to the loss's negative gradient)."""
 
     verbose: int = 0
@@ -48,7 +49,7 @@ class Boosted(Validated):
     @property
     def n_estimators_(self) -> int:
         """The number of rounds kept, which early stopping may put under `n_estimators`."""
-        return len(self._record.trees) // self.record_.n_groups
+        return len(self)
 
     @property
     def n_trees_per_iteration_(self) -> int:

@@ -23,6 +23,11 @@ class GradientBoosting(CartGrowth, Boosted):
     tol: float = 1e-4
     max_depth: int | None = 3
 
+    @property
+    def max_features_(self) -> int:
+        """The number of columns drawn at each node."""
+        return int(self[-1][0].max_features_)
+
     def _growth(self, data: Dataset, loss: losses.Loss) -> Plan:
         return self._tree_plan(data)
 

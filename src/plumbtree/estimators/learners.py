@@ -15,6 +15,7 @@ from plumbtree.inputs.weights import class_factors
 from plumbtree_accel.arrays import Floats, Indices, Matrix
 
 from .base import Estimator, with_parameters
+from .ensemble import Ensemble
 from .voting import one_hot
 
 DENSE_LEVELS = 256
@@ -60,7 +61,7 @@ class Learner:
 
 
 @with_parameters
-class OverEstimator(Estimator):
+class OverEstimator(Ensemble):
     """An ensemble of clones of one estimator."""
 
     estimator: Any = field(default=None, kw_only=False)

@@ -1,7 +1,7 @@
 """The losses that boosting measures after each round: in the bag, out of it, and on validation."""
 
 from dataclasses import dataclass, field
-from math import inf
+from math import inf, isclose
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,11 @@ class LossCurves:
             if is_wanted:
                 self.curves[name] = list(earlier[:done])
         self._held_scores = held_scores
+        if done and self.held and held_scores is not None:
+            now = self._loss(self.held, held_scores, self.held.weights)
+            # Losses on other rows, or none, say nothing of which round is best on these.
+            if not isclose(self.validation[-1], now):
+                self.validation[:] = [inf] * (done - 1) + [now]
         if has_bags:
             last = self.curves["oob_scores_"][-1] if done else inf
             left_out = self.data.weights - self._bag(done)

@@ -43,11 +43,6 @@ class SingleTree(Growth, Validated):
         rules = self._record.plan.rules
         return (rules and rules.max_features) or self.n_features_in_
 
-    @property
-    def n_outputs_(self) -> int:
-        """Always 1: there is one target."""
-        return len(self._record.trees)
-
     def get_depth(self) -> int:
         """The depth of the deepest leaf."""
         return self.tree_.max_depth

@@ -74,6 +74,7 @@ def source_of(X: Any) -> Source:
         if isinstance(frame, nw.DataFrame):
             return _from_frame(frame)
     array = _as_array(X)
+    _refuse_near_tables(X, array)
     _require_table(array.shape)
     return Source(array)
 
@@ -99,7 +100,11 @@ def with_sparse_columns(X: Matrix, columns: Mapping[int, NDArray[Any]]) -> Matri
 
 def _from_frame(frame: nw.DataFrame[Any]) -> Source:
     _require_table(frame.shape)
-    names = tuple(frame.columns) if all(isinstance(name, str) for name in frame.columns) else None
+    is_text = [isinstance(label, str) for label in frame.columns]
+    if any(is_text) and not all(is_text):
+        # Only pandas allows this. One stray label must not turn matching by name off.
+        frame = nw.from_native(frame.to_native().set_axis(list(map(str, frame.columns)), axis=1))
+    names = tuple(frame.columns) if any(is_text) else None
     if frame.implementation.is_pandas():
         # pandas keeps columns of one type as one block, which needs no copy.
         dtype, *others = set(frame.to_native().dtypes)
@@ -140,6 +145,20 @@ def _canonical(X: Any) -> Any:
         X = X.copy()
         X.sum_duplicates()
     return X
+
+
+def _refuse_near_tables(X: Any, array: NDArray[Any]) -> None:
+    """Say what is wrong with the things that no reshaping would make a table of."""
+    has_records = array.ndim == 1 and len(array) and isinstance(array[0], Mapping)
+    if isinstance(X, Mapping) or has_records or array.dtype.names:
+        raise ValueError("X holds dicts or records. Make a data frame of it: pandas.DataFrame(X).")
+    if array.ndim == 0:
+        raise ValueError(f"X must be a table of rows by columns. Got a {type(X).__name__} instead.")
+    if array.ndim == 1 and hasattr(X, "to_frame"):
+        raise ValueError(
+            "X must be a table of rows by columns, but it is a series. Reshape your data: "
+            "X.to_frame() if it is one column, or select a row as frame.iloc[[i]]."
+        )
 
 
 def _require_table(shape: tuple[int, ...]) -> None:

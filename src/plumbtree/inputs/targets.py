@@ -98,7 +98,7 @@ def _vector(y: Any, n_rows: int) -> Any:
     if not isinstance(y, np.ndarray):
         y = nw.from_native(y, allow_series=True, pass_through=True)
     if not isinstance(y, nw.Series) or y.dtype.is_numeric() or y.dtype.is_temporal():
-        array = np.asarray(y)
+        array = _array(y)
         if isinstance(y, list | tuple) and array.dtype.kind == "U":
             cells = np.array(y, dtype=object)  # NumPy turns a NaN among words into "nan".
             array = array if set(map(type, cells.flat)) <= {str, np.str_} else cells
@@ -116,6 +116,17 @@ def _vector(y: Any, n_rows: int) -> Any:
             f"X has {n_rows} rows but y has {len(y)}: inconsistent numbers of samples."
         )
     return y
+
+
+def _array(y: Any) -> NDArray[Any]:
+    try:
+        array = np.asarray(y)
+    except ValueError:
+        raise ValueError("y must hold one value for each row, but it holds sequences.") from None
+    if array.ndim == 0:
+        hint = f" Pass the column itself, as frame[{y!r}]." if isinstance(y, str) else ""
+        raise ValueError(f"y must hold one value for each row, but is a {type(y).__name__}.{hint}")
+    return array
 
 
 def _column(y: Any) -> Column:
