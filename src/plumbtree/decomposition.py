@@ -3,7 +3,8 @@
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from scipy import sparse
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -12,11 +13,18 @@ from plumbtree_reference.bagging import member_key
 from plumbtree_reference.rules import Sampling
 
 from .engines import engine_named
+from .estimators.allowed import ESTIMATOR, NONE, Allowed, integer, one_of
 from .estimators.learners import seeds_for
+from .estimators.parameters import PARAMETERS
 from .estimators.preparation import seed_of
 from .estimators.voting import one_hot
 from .inputs.sources import source_of
 from .inputs.targets import known_labels, read_labels, read_numbers
+
+SUPERVISED = Allowed(
+    "a classifier or a regressor",
+    lambda x: ESTIMATOR.admits(x) and (is_classifier(x) or is_regressor(x)),
+)
 
 
 class BiasVariance(NamedTuple):
@@ -51,20 +59,25 @@ def bias_variance(
     loss is that of its probabilities, summed over the classes. Each clone gets a seed of its own,
     so the variance includes the estimator's own draws. `n_jobs` is joblib's.
     """
+    SUPERVISED.require(estimator, "estimator")
+    integer(2).require(n_rounds, "n_rounds")
+    for name, value in ("random_state", random_state), ("n_jobs", n_jobs), ("engine", engine):
+        PARAMETERS[name].allowed.require(value, name)
     classifies = is_classifier(estimator)
-    allowed = ("0-1", "squared") if classifies else ("squared",)
-    if loss is not None and loss not in allowed:
-        raise ValueError(f"loss must be one of {allowed} for this estimator. Got {loss!r} instead.")
-    if n_rounds < 2:
-        raise ValueError(f"n_rounds must be at least 2. Got {n_rounds!r} instead.")
+    (NONE | (one_of("0-1", "squared") if classifies else one_of("squared"))).require(loss, "loss")
     by_class, draws = classifies and loss != "squared", engine_named(engine)
-    n_rows, n_tests = source_of(X).n_rows, source_of(X_test).n_rows
-    if classifies:
-        classes = np.union1d(read_labels(y, n_rows, None)[0], read_labels(y_test, n_tests, None)[0])
-        truth = one_hot(known_labels(y_test, n_tests, None, classes).astype(np.intp), len(classes))
-    else:
-        classes, truth = None, read_numbers(y_test, n_tests, None)[:, np.newaxis]
+    if classifies and not by_class and not hasattr(estimator, "predict_proba"):
+        raise ValueError(f"loss='squared' needs predict_proba, which {estimator!r} does not have.")
+    n_rows = source_of(X).n_rows
+    X = X.tocsr() if sparse.issparse(X) else X  # Not every format can give up rows.
+    classes = read_labels(y, n_rows, None)[0] if classifies else None
+    if not classifies:
         read_numbers(y, n_rows, None)
+    try:
+        classes, truth = _truth(y_test, source_of(X_test).n_rows, classes)
+    except ValueError as error:
+        raise ValueError(f"In the test set (X_test, y_test): {error}") from None
+    n_tests = len(truth)
 
     def bootstrap(key: int) -> tuple[Any, Any, Any]:
         counts = draws.draw_rows(np.ones(n_rows), Sampling(bootstrap=True), key)
@@ -90,6 +103,18 @@ def bias_variance(
     bias = float(((mean - truth) ** 2).sum()) / n_tests
     variance = float(spread.sum()) / (n_rounds * n_tests)
     return BiasVariance(bias + variance, bias, variance)
+
+
+def _truth(y_test: Any, n_tests: int, classes: Any) -> tuple[Any, Floats]:
+    """The classes of both sets, if any, and the right answers in the form of `_outputs`."""
+    if classes is None:
+        return None, read_numbers(y_test, n_tests, None)[:, np.newaxis]
+    tested = read_labels(y_test, n_tests, None)[0]
+    if isinstance(tested[0], str) != isinstance(classes[0], str):
+        raise ValueError("Its classes must be text if those of y are, and numbers if not.")
+    classes = np.union1d(classes, tested)
+    labels = known_labels(y_test, n_tests, None, classes).astype(np.intp)
+    return classes, one_hot(labels, len(classes))
 
 
 def _outputs(estimator: Any, X: Any, y: Any, X_test: Any, classes: Any, by_class: bool) -> Floats:

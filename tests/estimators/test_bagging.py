@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import r2_score
@@ -11,7 +12,7 @@ from sklearn.svm import SVC
 
 import plumbtree as pt
 from plumbtree.engines.linked import linked
-from plumbtree_reference import bagging
+from plumbtree_reference import bagging, resampling
 from plumbtree_reference.ties import first_best
 
 
@@ -139,3 +140,38 @@ def test_bias_and_variance_in_known_cases(make, engine, frame, labels):
     squared = pt.bias_variance(tree, *data, n_rounds=4, loss="squared", **settings)
     assert squared.error == pytest.approx(2 * zero_one.error)  # Pure leaves miss by 1 + 1.
     assert 0 < zero_one.variance <= zero_one.error
+
+
+def test_bias_and_variance_are_the_references():
+    answers = []
+
+    class Recorded(LinearRegression):
+        def predict(self, X):
+            answers.append(super().predict(X))
+            return answers[-1]
+
+    X, y = np.arange(9.0)[:, np.newaxis], np.arange(9.0) ** 2
+    found = pt.bias_variance(Recorded(), sparse.coo_matrix(X), y, X, y, n_rounds=5, random_state=0)
+    each = map(resampling.bias_variance, np.transpose(answers).tolist(), y[:, np.newaxis].tolist())
+    assert_allclose(found, np.mean(list(each), axis=0)[:3])
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"engine": "refrence"}, "'engine'"),
+        ({"n_rounds": 2.5}, "'n_rounds'"),
+        ({"random_state": -1}, "'random_state'"),
+        ({"n_jobs": 0}, "'n_jobs'"),
+        ({"loss": "absolute"}, "'loss'"),
+        ({"loss": "squared"}, "needs predict_proba"),
+        ({"estimator": pt.IsolationForest()}, "a classifier or a regressor"),
+        ({"y_test": [0]}, "y_test"),
+        ({"y_test": ["0", "1"]}, "y_test.* must be text if"),
+    ],
+)
+def test_bias_variance_names_a_bad_argument(settings, message):
+    X, y = [[0], [1]], [0, 1]
+    arguments = {"estimator": SVC(), "X": X, "y": y, "X_test": X, "y_test": y}
+    with pytest.raises(ValueError, match=message):
+        pt.bias_variance(**arguments | settings)

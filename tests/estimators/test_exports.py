@@ -89,3 +89,39 @@ def test_ensembles_export_member_by_member(make, frame, numbers):
         pt.export_text(model)
     assert pt.export_text(model.estimators_[0, 0]).startswith("|--- count <= ")
     assert pt.export_graphviz(model.estimators_[0, 0], filled=True).count('fillcolor="#') == 3
+
+
+@pytest.mark.parametrize(
+    ("export", "name", "value"),
+    [
+        (pt.export_text, "max_depth", -1),
+        (pt.export_text, "spacing", 0),
+        (pt.export_text, "decimals", 1.5),
+        (pt.export_rules, "decimals", -1),
+        (pt.export_rules, "feature_names", "x"),
+        (pt.export_rules, "class_names", 2),
+        (pt.export_graphviz, "max_depth", -1),
+        (pt.export_graphviz, "precision", -1),
+        (pt.export_graphviz, "out_file", 3),
+    ],
+)
+def test_a_bad_option_is_named(export, name, value):
+    model = pt.DecisionTreeClassifier().fit([[0], [1]], ["a", "b"])
+    with pytest.raises(ValueError, match=f"{name}.* must be"):
+        export(model, **{name: value})
+
+
+def test_graphviz_takes_scikit_learns_flags():
+    model = pt.DecisionTreeClassifier().fit([[0], [1]], ["a", "b"])
+    assert pt.export_graphviz(model, class_names=True, filled=None) == pt.export_graphviz(model)
+
+
+@pytest.mark.parametrize("kind", [pt.NewtonBoostingRegressor, pt.IsolationForest])
+def test_a_tree_without_an_impurity_shows_none(new, frame, numbers):
+    member = np.ravel(new().fit(frame, numbers).estimators_)[0]
+    assert pt.export_graphviz(member) == pt.export_graphviz(member, impurity=False)
+
+
+def test_zero_has_no_sign():
+    model = pt.DecisionTreeRegressor().fit([[0]], [-0.001])
+    assert pt.export_text(model, decimals=1) == "|--- value: 0.0\n"

@@ -8,14 +8,17 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from plumbtree.estimators.allowed import NONE, Allowed, having
 from plumbtree_accel.arrays import Floats
 
-from .wording import Wording
+from .wording import DECIMALS, DEPTH, Wording
 
 MOST_LEVELS = 12
 """An edge names this many levels, and counts the rest."""
 ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"})
 """Graphviz reads both backslashes and HTML entities inside a quoted label."""
+PATH = Allowed("a path", lambda x: isinstance(x, str | PathLike))
+OUT_FILE = NONE | PATH | having("an open text file", "write")
 
 
 def export_graphviz(
@@ -24,7 +27,7 @@ def export_graphviz(
     *,
     max_depth: int | None = None,
     feature_names: Sequence[str] | None = None,
-    class_names: Sequence[str] | None = None,
+    class_names: Sequence[str] | bool | None = None,
     filled: bool = False,
     impurity: bool = True,
     node_ids: bool = False,
@@ -40,20 +43,25 @@ def export_graphviz(
     value, `rotate` grows the tree to the right, and `rounded` rounds the boxes. `precision` and
     `exact` act as `decimals` and `exact` do in `export_text`.
     """
+    DEPTH.require(max_depth, "max_depth")
+    DECIMALS.require(precision, "precision")
+    OUT_FILE.require(out_file, "out_file")
     words = Wording(decision_tree, feature_names, class_names, precision, exact)
-    style = ", ".join(["filled"] * filled + ["rounded"] * rounded)
+    style = ", ".join(["filled"] * bool(filled) + ["rounded"] * bool(rounded))
     lines = [
         f"graph [rankdir={'LR' if rotate else 'TB'}, fontname={_quoted(fontname)}];",
         f"node [shape=box, style={_quoted(style)}, fillcolor=white, fontname={_quoted(fontname)}];",
         f"edge [fontname={_quoted(fontname)}];",
     ]
-    criterion = decision_tree.record_.plan.rules.criterion if impurity else None
+    criterion = decision_tree.record_.plan.rules.criterion
+    if not impurity or criterion in ("newton", "isolation"):  # Neither has an impurity.
+        criterion = None
     hues, strengths = _colours(words)
     stack = [(0, 0)]
     while stack:
         node, depth = stack.pop()
         below = words.branches(node)
-        label = [f"node #{node}"] * node_ids + _summary(words, node, criterion)
+        label = [f"node #{node}"] * bool(node_ids) + _summary(words, node, criterion)
         if below and depth == max_depth:
             label, below = [*label, "(truncated)"], []
         fill = f', fillcolor="{_tint(hues[node], strengths[node])}"' if filled else ""

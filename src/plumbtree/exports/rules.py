@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .conditions import Condition
-from .wording import Wording
+from .wording import DECIMALS, Wording
 
 
 def export_rules(
@@ -27,6 +27,7 @@ def export_rules(
     if 2 < x <= 4 then b  (weight 1, 100.0%)
     if x > 4 then a  (weight 1, 100.0%)
     """
+    DECIMALS.require(decimals, "decimals")
     words = Wording(decision_tree, feature_names, class_names, decimals, exact)
     lines = []
     stack: list[tuple[int, dict[int, Condition], bool]] = [(0, {}, False)]

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from plumbtree.estimators.allowed import integer
+
 from .conditions import Branch
-from .wording import Wording
+from .wording import DECIMALS, DEPTH, Wording
 
 DEEPEST_INDENT = 40
 """Deeper lines state their depth, so that the text grows no faster than the tree."""
@@ -35,6 +37,9 @@ def export_text(
     |--- x > 3
     |   |--- class: b
     """
+    DEPTH.require(max_depth, "max_depth")
+    integer(1).require(spacing, "spacing")
+    DECIMALS.require(decimals, "decimals")
     words = Wording(decision_tree, feature_names, class_names, decimals, exact)
     lines = []
     stack: list[tuple[Branch, int]] = []

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from plumbtree.estimators.allowed import NONE, integer
 from plumbtree.estimators.base import Estimator
 from plumbtree.estimators.trees import SingleTree
 from plumbtree_reference.tree import SPREAD
@@ -15,6 +16,9 @@ from .conditions import Branch, Condition, branches
 SIGNIFICANT_DIGITS = 6
 LAST_MICROSECOND = 2**62
 """Beyond this many from 1970, a threshold is no date."""
+DEPTH = NONE | integer(0)
+DECIMALS = NONE | integer(0, 1074)
+"""No float64 has more places."""
 
 
 def shown(value: Any) -> str:
@@ -31,7 +35,7 @@ class Wording:
         self,
         model: Any,
         feature_names: Sequence[str] | None = None,
-        class_names: Sequence[str] | None = None,
+        class_names: Sequence[str] | bool | None = None,
         decimals: int | None = None,
         exact: bool = False,
     ) -> None:
@@ -43,7 +47,9 @@ class Wording:
         self.features = _names(feature_names, own_names, "feature_names")
         self.classes: list[str] | None = None
         if hasattr(model, "classes_"):
-            self.classes = _names(class_names, list(model.classes_), "class_names")
+            # scikit-learn's flag asks for names, which are always shown here.
+            given = None if isinstance(class_names, bool) else class_names
+            self.classes = _names(given, list(model.classes_), "class_names")
             self.winners = model._engine.winners(self.tree.values)
         self.decimals, self.exact = decimals, exact
         self._gaps, self._is_rounded = set(self.schema.gaps), False
@@ -55,8 +61,8 @@ class Wording:
     def number(self, x: float) -> str:
         """To `decimals` places, or else to six significant digits and no less than whole units."""
         if self.decimals is not None:
-            return f"{x:.{self.decimals}f}"
-        return f"{x:.0f}" if 1e5 <= abs(x) < 1e16 else f"{x:.{SIGNIFICANT_DIGITS}g}"
+            return f"{x:z.{self.decimals}f}"
+        return f"{x:.0f}" if 1e5 <= abs(x) < 1e16 else f"{x:z.{SIGNIFICANT_DIGITS}g}"
 
     def answer(self, node: int) -> str:
         """What a node predicts."""
@@ -141,6 +147,8 @@ class Wording:
 
 
 def _names(given: Sequence[str] | None, own: Sequence[Any], parameter: str) -> list[str]:
+    if given is not None and (isinstance(given, str) or not hasattr(given, "__len__")):
+        raise ValueError(f"{parameter} must be a list of {len(own)} names. Got {given!r} instead.")
     if given is not None and len(given) != len(own):
         raise ValueError(f"{parameter} must hold {len(own)} names, but holds {len(given)}.")
     return [shown(name) for name in (own if given is None else given)]
