@@ -164,6 +164,16 @@ def test_a_full_standard_output_exits_with_3(command):
     assert (done.returncode, done.stderr) == (3, "Error: [Errno 28] No space left on device\n")
 
 
+def test_a_closed_pipe_is_not_a_failed_verification():
+    run(f"fit penguins.csv --target species {TREE} --set max_depth=1")
+    reader, writer = os.pipe()
+    os.close(reader)
+    words = [sys.executable, "-m", "plumbtree", "verify", "m", "penguins.csv"]
+    done = subprocess.run(words, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
 def test_written_cells_cannot_run_as_formulas():
     labels = ["=1+1", "@SUM(A1)", "+A1", "-2+3", "a;=1", "-1", "好"]
     write("t.csv", "x,=id,y\n" + "".join(f"{i},{y},{y}\n" for i, y in enumerate(labels)))

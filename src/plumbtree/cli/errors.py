@@ -12,6 +12,7 @@ from plumbtree.cli.terminal import show
 
 NOT_VERIFIED = 1
 OUT_OF_MEMORY = 4
+PIPE_CLOSED = 141
 MOST_NAMES_LISTED = 30
 
 
@@ -60,13 +61,13 @@ def without_traceback() -> Iterator[None]:
     except Mistake as mistake:
         show(f"Error: {mistake}", err=True)
         raise typer.Exit(mistake.exit_code) from None
-    except BrokenPipeError:  # The reader, such as `head`, has had enough. Typer ends quietly.
-        raise
     except OSError as error:
-        show(f"Error: {error}", err=True)
         # If standard output is what failed, Python would try it again on the way out.
         with suppress(OSError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):  # A reader such as `head` has had enough.
+            raise typer.Exit(PIPE_CLOSED) from None
+        show(f"Error: {error}", err=True)
         raise typer.Exit(DataError.exit_code) from None
     except MemoryError:
         show("Error: Out of memory. Try fewer rows or a smaller model.", err=True)
