@@ -95,8 +95,8 @@ def test_words_as_a_sparse_matrix():
 
 
 @pytest.mark.parametrize("name", [name for name in pt.__all__ if hasattr(getattr(pt, name), "fit")])
-def test_sparse_input_is_never_copied_to_dense_floats(name):
-    cells = np.arange(10_000), np.arange(10_000) % 400
+def test_sparse_input_is_never_made_dense(name):
+    cells = np.arange(10_000), np.arange(10_000) % 1000
     X = sparse.csr_array((np.ones(10_000), cells))
     y = X[:, [0]].toarray()[:, 0]
     model = getattr(pt, name)()
@@ -108,4 +108,4 @@ def test_sparse_input_is_never_copied_to_dense_floats(name):
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < np.prod(X.shape) * np.dtype(np.float32).itemsize
+    assert peak < np.prod(X.shape)  # Not even a byte for each cell.
