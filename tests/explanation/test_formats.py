@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import plumbtree as pt
-from plumbtree.explanation.notation import Math, result
+from plumbtree.explanation.notation import Math, over, result
 
 
 def test_one_formula_in_three_notations():
@@ -14,6 +14,11 @@ def test_one_formula_in_three_notations():
     assert math.text == "α₁ = 1/2 ln x^(−2)"
     assert math.tex == r"\alpha _{1}=\frac{1}{2}\thinspace \mathrm{ln}\thinspace x^{-2}"
     assert "<mfrac><mrow><mn>1</mn></mrow><mrow><mn>2</mn></mrow></mfrac>" in math.mathml
+
+
+def test_a_fraction_on_one_line_reads_as_it_is_meant():
+    assert Math(r"ln \frac{1 − \frac{3}{14}}{\frac{3}{14}}").text == "ln((1 − 3/14)/(3/14))"
+    assert Math(over(1, 2e-9)).text == "1/(2×10^(−9))"
 
 
 def test_only_exact_small_fractions_are_shown():
@@ -25,10 +30,22 @@ def test_names_stay_text_in_markdown(awkward):
     names, explanation = awkward
     source = explanation.to_markdown()
     page = MarkdownIt("commonmark").enable("table").render(source)
+    page = page.replace("<span>$</span>", "$")
     for name in names[:3]:
         assert f"<td>{escape(name)}</td>" in page
     assert "<script" not in page
-    assert r"50%\_\$" in source
+    assert r"50%\_<span>\$</span>" in source
+    assert r"<span>\$</span>a\|b<span>\$</span>" in source
+
+
+def test_markdown_leaves_every_formula_whole(any_model, mixed):
+    """GitHub reads the Markdown first, and typesets what is then left between dollar signs."""
+    X, y = mixed(any_model)
+    any_model.fit(X, y)
+    for row in None, 0:
+        source = pt.explain(any_model, X, y, row=row, max_rounds=1, max_depth=1).to_markdown()
+        page = MarkdownIt("commonmark").enable("table").render(source)
+        assert re.findall(r"\$+([^$]+)\$+", page) == re.findall(r"\$+([^$]+)\$+", source)
 
 
 def test_names_stay_text_in_latex_and_on_a_terminal(awkward):

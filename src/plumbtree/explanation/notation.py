@@ -39,7 +39,7 @@ class Math:
     r"""A formula.
 
     >>> Math(r"α_1 = \frac{1}{2} ln \frac{1 − ε}{ε}").text
-    'α₁ = 1/2 ln (1 − ε)/ε'
+    'α₁ = 1/2 ln((1 − ε)/ε)'
     """
 
     source: str
@@ -150,10 +150,15 @@ def _text(term: Term) -> str:
     if isinstance(term, str):
         return term
     if isinstance(term, list):
-        return "".join(map(_text, term))
+        parts = list(map(_text, term))
+        for i in range(2, len(term)):
+            # On one line, ln a/b could be read as (ln a)/b.
+            if term[i - 2 : i] == ["ln", " "] and isinstance(term[i], tuple) and term[i][0] == "/":
+                parts[i - 1 : i + 1] = "", f"({parts[i]})"
+        return "".join(parts)
     sign, first, second = term[0], _text(term[1]), _text(term[2])
     if sign == "/":
-        return "/".join(f"({part})" if " " in part else part for part in (first, second))
+        return "/".join(f"({part})" if set(part) & set(" ×/") else part for part in (first, second))
     if second.isdigit():
         return first + second.translate(SCRIPTS[sign])
     return first + sign + (second if second.isalnum() else f"({second})")
