@@ -92,7 +92,7 @@ def test_the_winner_is_best_and_large_nodes_get_the_references_figures(model, mi
     searched = tables(pt.explain(model, X, y, max_depth=2), "gain")
     monkeypatch.setattr(survey, "SMALL_NODE", 0)
     found = tables(pt.explain(model, X, y, max_depth=2), "gain")
-    assert searched
+    assert "best" in list(searched[0][""])
     for every, bests in zip(searched, found, strict=True):
         column = "ratio" if "ratio" in every else "gain"
         scores = pd.Series(numbers(every[column]).expected)
@@ -109,10 +109,93 @@ def test_adaboost_follows_li_hang(example):
     stump = CART(max_depth=1, criterion="misclassification")
     explanation = pt.explain(pt.AdaBoostClassifier(stump, n_estimators=3).fit(X, y), X, y)
     for t, weights in enumerate(tables(explanation, "next weight"), 1):
-        assert f"= {values[f'round {t} alpha']:.4g}, Z" in prose(explanation)
+        assert f"= {values[f'round {t} alpha']:.4g} Z" in prose(explanation)
         assert values[f"weights after round {t}"] == numbers(weights["next weight"])
     assert "ε₂ = 1/14 + 1/14 + 1/14 = 3/14 ≈ 0.2143" in prose(explanation)
     assert "It ties with x ≤ 8.5" in prose(explanation)
+    assert "α₂ = 1/2 ln((1 − 3/14)/(3/14)) = 0.6496" in prose(explanation)
+    assert "Z₂ = 11/14·exp(−0.6496) + 3/14·exp(0.6496) = 0.8207" in prose(explanation)
+    assert "A learner says +1 for 1 and −1 for -1." in prose(explanation)
+
+
+def test_votes_for_more_classes_are_counted_and_not_added(mixed):
+    model = pt.AdaBoostClassifier(n_estimators=2)
+    text = told(model, *mixed(model), max_depth=0)
+    first, second = model.estimator_weights_
+    assert f"F_k(x) = {first:.4g} I(h₁(x) = k) + {second:.4g} I(h₂(x) = k)" in text
+
+
+def test_a_perfect_learners_vote_is_called_nominal():
+    model = pt.AdaBoostClassifier().fit([[0], [1]], [0, 1])
+    assert "is perfect. It votes alone, with a nominal" in prose(pt.explain(model, [[0]], row=0))
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "words"),
+    [
+        (pt.GradientBoostingRegressor(), [1, 2, 9], "Σ w y = 12, Σ w = 3 F₀ = mean(y) = 4"),
+        (
+            pt.GradientBoostingRegressor(loss="poisson"),
+            [1, 2, 9],
+            "Σ w = 3 F₀ = ln mean(y) = 1.386",
+        ),
+        (pt.GradientBoostingRegressor(loss="huber"), [1, 2, 9], "δ = 7"),
+        (pt.GradientBoostingClassifier(), ["a", "b", "b"], "|D₁| = 2. F₀ = ln(|D₁|/|D₀|) = 0.6931"),
+        # Rows 0 and 1 share a leaf. Its mean residual is 0, and its median miss is not.
+        (pt.GradientBoostingRegressor(loss="absolute_error"), [1, 5, 2], "c = 0, C(D) = 2 It is"),
+    ],
+)
+def test_boosting_puts_the_numbers_in(model, y, words):
+    assert words in told(clone(model).set_params(n_estimators=1), [[0], [0], [1]], y, max_depth=2)
+
+
+def test_a_leaf_of_no_pull_is_zero():
+    for model in pt.GradientBoostingRegressor(n_estimators=1), pt.NewtonBoostingRegressor():
+        assert "×10" not in told(model, [[0]] * 3, [0.1, 0.2, 0.7], max_rounds=1)
+    X, y = [[0], [0], [0], [1], [1], [1]], [0.1, 0.2, 0.7] * 2
+    explanation = pt.explain(pt.GradientBoostingRegressor(n_estimators=1).fit(X, y), X, y)
+    assert list(tables(explanation, "answers")[0]["answers"]) == ["0, 0"]
+
+
+def test_tied_classes_are_said_to_tie():
+    model = CART()
+    assert "answers a (the first of the classes that tie)" in told(model, [[0], [0]], ["a", "b"])
+    assert "that tie, the first wins" in prose(pt.explain(model, [[0]], row=0))
+    assert "tie" not in told(model, [[0]] * 3, ["a", "b", "b"])
+
+
+def test_the_parts_of_a_row_add_up(example):
+    table, _ = example("weather_nominal")
+    X = table.drop(columns="play")
+    model = pt.C45Classifier().fit(X, table["play"])
+    text = prose(pt.explain(model, X.assign(outlook="fog"), row=0))  # Humid, and not windy.
+    assert "2/7·1 + 5/14·1 + 5/14·0 = 9/14 ≈ 0.6429" in text
+    assert "a new level goes down every branch in part" in text
+
+
+@pytest.mark.parametrize("weight", [1, 9], ids=["a share of the weight", "the cap"])
+def test_large_nodes_keep_to_the_references_least_cut(weight, monkeypatch):
+    X, y, weights = np.arange(80.0)[:, None], np.arange(80) < 2, np.full(80, weight)
+    model = pt.C45Classifier(confidence=None).fit(X, y, weights)
+    found = tables(pt.explain(model, X, y, weights, max_depth=1), "gain")[0]
+    monkeypatch.setattr(survey, "SMALL_NODE", 80)
+    assert found.equals(tables(pt.explain(model, X, y, weights, max_depth=1), "gain")[0])
+    assert found["branches"][0].startswith("2:2," if weight == 1 else "9:18,")
+
+
+def test_a_tree_of_too_many_nodes_says_where_it_was_cut(monkeypatch):
+    X, y = [[0], [1], [2]], [0, 1, 2]
+    monkeypatch.setattr(nodes, "MOST_NODES", 4)
+    assert "Shown: the first 4 of the tree's 5 nodes." in told(CART(), X, y)
+    monkeypatch.setattr(nodes, "MOST_NODES", 5)
+    assert "Shown" not in told(CART(), X, y)
+
+
+def test_a_second_pruning_draws_the_tree_that_it_numbers(mixed):
+    model = CART(ccp_alpha=0.02, pruning="post", random_state=0)
+    text = told(model, *mixed(model, 80), max_depth=1)
+    assert text.index("Post-pruning") < text.index("Node numbers in this section refer to it")
+    assert "Subtrees from depth 1 on are left out" in text
 
 
 def test_second_order_boosting_follows_the_dosage_example(example):

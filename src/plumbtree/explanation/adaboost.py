@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from math import inf
+from typing import Any
 
 import numpy as np
 
@@ -57,8 +58,13 @@ def chapters(fit: Fit) -> Iterator[Block]:
     yield from _ensemble(fit)
 
 
+def _is_real(model: Any) -> bool:
+    return getattr(model, "algorithm", "") == "SAMME.R"
+
+
 def _method(fit: Fit) -> Iterator[Block]:
     model, n_classes = fit.model, fit.data.n_outputs
+    has_k = n_classes > 2 or _is_real(model)
     yield Paragraph(
         "Each round fits a learner ",
         Math("h_t"),
@@ -68,7 +74,7 @@ def _method(fit: Fit) -> Iterator[Block]:
         Math("Z_t"),
         " makes the new weights add up to 1 again. The learning rate is ",
         Math(f"ν = {number(model.learning_rate)}"),
-        ".",
+        *([", and there are ", Math(f"K = {n_classes}"), " classes."] if has_k else ["."]),
     )
     vote = r"α_t = \frac{ν}{2} ln \frac{1 − ε_t}{ε_t}"
     if fit.data.classes is None:
@@ -80,7 +86,7 @@ def _method(fit: Fit) -> Iterator[Block]:
         yield formula(
             rf"ε_t = Σ_i w_i L_i,  {vote},  w_i^{{new}} = \frac{{w_i exp(−2α_t(1 − L_i))}}{{Z_t}}"
         )
-    elif model.algorithm == "SAMME.R":
+    elif _is_real(model):
         yield Paragraph("In SAMME.R a learner votes for each class by its probability.")
         vote = r"h_k = \frac{1}{2}(ln p_k − \frac{1}{K} Σ_j ln p_j)"
         yield formula(vote + r",  w_i^{new} = \frac{w_i exp(−2ν h_y)}{Z_t}")
@@ -104,7 +110,7 @@ def _round(fit: Fit, outputs: Floats, weights: Floats) -> Round:
 
 def _worked(fit: Fit, t: int, outputs: Floats, weights: Floats, step: Round) -> Iterator[Block]:
     model, data, (error, alpha, normaliser, after) = fit.model, fit.data, step
-    index, is_real = f"_{{{t + 1}}}", getattr(model, "algorithm", "") == "SAMME.R"
+    index, is_real = f"_{{{t + 1}}}", _is_real(model)
     marks: dict[int, Cell]
     if data.classes is None:
         answers = outputs[:, 0]
@@ -132,9 +138,14 @@ def _worked(fit: Fit, t: int, outputs: Floats, weights: Floats, step: Round) -> 
             if model.learning_rate == 1
             else rf"\frac{{{number(model.learning_rate)}}}{{2}}"
         )
-        odds = rf"{half} ln \frac{{1 − {number(error)}}}{{{number(error)}}}"
+        odds = rf"{half} ln \frac{{1 − {exact(error)}}}{{{exact(error)}}}"
         odds += f" + {half} ln {data.n_outputs - 1}" * (data.n_outputs > 2)
-        yield formula(f"α{index} = {odds} = {number(alpha)},  Z{index} = {number(normaliser)}")
+        total = number(normaliser)
+        if data.classes is not None:
+            right, wrong, vote = exact(1 - error), exact(error), number(alpha)
+            total = f"{right}·exp(−{vote}) + {wrong}·exp({vote}) = {total}"
+        yield formula(f"α{index} = {odds} = {number(alpha)}")
+        yield formula(f"Z{index} = {total}")
     header: list[Inline] = ["row", Math("y"), Math(f"h{index}(x)")]
     header += [Math("L") if data.classes is None else "", "weight", "next weight"]
     rows = [
@@ -150,20 +161,31 @@ def _worked(fit: Fit, t: int, outputs: Floats, weights: Floats, step: Round) -> 
     yield from fit.rows_cut()
 
 
+def _votes(alphas: list[float], vote: str) -> str:
+    """Σ α_t · vote, with each round's number for t."""
+    return added([f"{number(a)} {vote.replace('t', str(t))}" for t, a in enumerate(alphas, 1)])
+
+
 def _ensemble(fit: Fit) -> Iterator[Block]:
     model = fit.model
     alphas, errors = model.estimator_weights_.tolist(), model.estimator_errors_.tolist()
     if alphas[-1] == inf:
         yield Paragraph(f"The learner of round {len(alphas)} is perfect, and decides alone.")
         return
+    if alphas[-1] == 0:
+        yield Paragraph("Nothing was boosted, so the first learner answers alone.")
+        return
     if fit.data.classes is None:
         yield Paragraph("The answer is the learners' median, under the weights ", Math("α_t"), ".")
+    elif fit.data.n_outputs == 2 and not _is_real(model):
+        signs = f" for {fit.target(1)} and ", Math("−1"), f" for {fit.target(0)}"
+        yield Paragraph("A learner says ", Math("+1"), *signs, ". The sign of the sum decides.")
+        yield formula(f"F(x) = {_votes(alphas, 'h_{t}(x)')}")
     else:
-        yield Paragraph("The answer is the class with most votes.")
-        yield formula(
-            "F(x) = " + added([f"{number(a)} h_{{{t}}}(x)" for t, a in enumerate(alphas, 1)])
-        )
-    if len(alphas) < model.n_estimators and alphas[-1]:
+        yield Paragraph("The answer is the class ", Math("k"), " with most votes.")
+        vote = "h_{t,k}(x)" if _is_real(model) else "I(h_{t}(x) = k)"
+        yield formula(f"F_k(x) = {_votes(alphas, vote)}")
+    if len(alphas) < model.n_estimators:
         yield Paragraph(f"Round {len(alphas) + 1} was no better than chance, so boosting ended.")
     if fit.data.n_outputs == 2 and model.algorithm == "SAMME" and model.learning_rate == 1:
         bound = Math(f"Π_t Z_t = {number(training_error_bound(errors))}")

@@ -21,7 +21,7 @@ from plumbtree_reference.weighting import weighted_sum
 from . import criteria
 from .document import Block, Cell, Heading, Inline, Note, Paragraph, Table, formula
 from .nodes import growth
-from .notation import Math, number, over
+from .notation import Math, denoised, number, over
 from .replay import MOST_ROWS, Fit, Growing, WrongDataError, agree, cut_note, figure, require_same
 
 MOST_RESIDUALS = 100_000
@@ -29,7 +29,7 @@ MOST_RESIDUALS = 100_000
 MOST_CLASSES = 4
 NEWTON_STEP = r"\frac{Σ w r}{Σ w h}"
 LOSSES: dict[type, tuple[str, str, str]] = {
-    losses.SquaredError: (r"L = \frac{1}{2}(y − F)^2,  r = y − F,  h = 1", "mean(y)", NEWTON_STEP),
+    losses.SquaredError: (r"L = \frac{(y − F)^2}{2},  r = y − F,  h = 1", "mean(y)", NEWTON_STEP),
     losses.AbsoluteError: ("L = |y − F|,  r = sign(y − F)", "median(y)", "median(y − F)"),
     losses.Quantile: ("L = r·(y − F),  r = α − I(y < F)", "quantile_α(y)", "quantile_α(y − F)"),
     losses.Huber: (
@@ -117,6 +117,7 @@ def _method(fit: Fit) -> Iterator[Block]:
     words: list[Inline] = ["Each round fits a tree to the residuals ", Math("r")]
     words += [", the negative gradient of the loss ", Math("L"), " at the scores ", Math("F")]
     words += [". A row's score then moves by a part of its leaf's value ", Math("γ"), "."]
+    words += [" Its weight is ", Math("w"), "."]
     if isinstance(loss, losses.Huber | losses.Quantile) and type(loss) is not losses.AbsoluteError:
         words += [" Here ", Math(f"α = {number(loss.alpha)}"), "."]
     if fit.data.n_outputs == 2:
@@ -143,8 +144,25 @@ def _beginning(fit: Fit) -> Iterator[Block]:
         if not agree(start, again):
             raise WrongDataError(f"it started at {start[0]:.6g}, but these give {again[0]:.6g}")
         values = ", ".join([*map(number, own[:6]), *"…" * (len(own) > 6)])
-        yield Paragraph("The first score is the one constant with the least loss.")
-        yield formula(f"F_0 = {LOSSES[type(model._loss)][1]} = {values}")
+        if isinstance(model._loss, losses.Huber):
+            yield Paragraph("The first score is the median, as in Friedman's paper.")
+        else:
+            yield Paragraph("The first score is the one constant with the least loss.")
+        source = LOSSES[type(model._loss)][1]
+        yield from _totals(fit, source)
+        yield formula(f"F_0 = {source} = {values}")
+
+
+def _totals(fit: Fit, source: str) -> Iterator[Block]:
+    """The table's totals that a formula for F_0 calls for."""
+    data = fit.data
+    if "mean(y)" in source:
+        total = number(weighted_sum(data.targets.tolist(), data.weights.tolist()))
+        yield formula(f"Σ w y = {total},  Σ w = {number(data.weights.sum())}")
+    elif "|D_" in source:
+        sizes = np.bincount(data.targets.astype(np.intp), data.weights)[:6]
+        terms = ",  ".join(f"|D_{k}| = {number(size)}" for k, size in enumerate(sizes))
+        yield Paragraph("The classes, counted from 0, weigh ", Math(terms), ".")
 
 
 def _before_gamma(fit: Fit, step: Step) -> Tree | None:
@@ -164,6 +182,8 @@ def _tree(fit: Fit, step: Step) -> Iterator[Block]:
     loss = plan.boosting.loss
     if isinstance(loss, losses.Huber):
         loss = loss.for_round(data.targets.tolist(), step.before.tolist(), step.bag.tolist())
+        assert isinstance(loss, losses.Huber)
+        yield formula(f"δ = {number(loss.delta)}")
     pairs = list(zip(data.targets[part].tolist(), step.before[part].tolist(), strict=True))
     residuals = np.array([loss.residual(y, f, k) for y, f in pairs])
     hessians = np.array([max(loss.hessian(y, f, k), losses.LEAST_HESSIAN) for y, f in pairs])
@@ -200,23 +220,23 @@ def _tree(fit: Fit, step: Step) -> Iterator[Block]:
     yield from growth(growing, 3)
 
     yield Heading(3, "The leaves")
-    rows = []
+    rows, is_step = [], _leaf_formula(plan) == NEWTON_STEP
     for leaf in np.flatnonzero(step.tree.is_leaf)[:MOST_ROWS].tolist():
         own = np.flatnonzero((ends == leaf) & (step.bag > 0))
         weights = step.bag[own].tolist()
         pull, curve = (weighted_sum(v[own].tolist(), weights) for v in (residuals, hessians))
+        pull = denoised(pull, weighted_sum(np.abs(residuals[own]).tolist(), weights))
         if (rules := growing.rules).criterion == "newton":
             bottom = f"{number(curve)} + {number(rules.penalty.reg_lambda)}"
             worked = rf"−\frac{{{criteria.shrunk(-pull, rules)}}}{{{bottom}}}"
             (value,) = criterion_of(rules).value([Example((), pull / curve, curve)])
             worked = f"clip({worked})" if abs(value) == rules.penalty.max_step else worked
         else:
-            worked = (
-                over(pull, curve) if _leaf_formula(plan) == NEWTON_STEP else _leaf_formula(plan)
-            )
+            worked = over(pull, curve) if is_step else _leaf_formula(plan)
             value = loss.leaf_value(
                 data.targets[own].tolist(), step.before[own].tolist(), weights, k
             )
+            value = 0.0 if is_step and not pull else value
         rows.append([leaf, len(own), Math(f"{worked} = {number(value)}")])
     yield Table(["leaf", "rows", Math("γ")], rows)
     yield from cut_note(MOST_ROWS, step.tree.n_leaves, "leaves")

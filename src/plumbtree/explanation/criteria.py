@@ -1,5 +1,7 @@
 """Each criterion's formulas, and the same with a node's numbers put in."""
 
+from math import sqrt
+
 from plumbtree_reference.newton import soft_threshold
 from plumbtree_reference.rules import Rules
 from plumbtree_reference.tree import Node
@@ -136,7 +138,8 @@ def worked(rules: Rules, offer: Offer, weight: float) -> list[Cell]:
         return [Math(f"{left} + {right} − {own}" + f" − {number(charge)}" * (charge > 0)), gain]
     after = sum(part.cost for part in parts)
     if rules.criterion in COSTS:
-        answers = Math(", ".join(number(part.value[0]) for part in parts))
+        spread = sqrt(whole.impurity) if rules.criterion == "squared_error" else 0.0
+        answers = Math(", ".join(number(denoised(part.value[0], spread)) for part in parts))
         return [answers, Math(f"{added([number(p.cost) for p in parts])} = {number(after)}"), gain]
     terms = [f"{over(part.weight, whole.weight)}·{exact(part.impurity)}" for part in parts]
     cells: list[Cell] = [

@@ -10,14 +10,14 @@ from plumbtree.estimators.voting import member_predictor
 from plumbtree.exports.wording import shown
 from plumbtree.pictures.cards import counted
 from plumbtree_reference.bagging import hard_vote, member_key, soft_vote
-from plumbtree_reference.isolation import anomaly_score, average_path_length
+from plumbtree_reference.isolation import EULER_GAMMA, anomaly_score, average_path_length
 from plumbtree_reference.ties import first_best
 
 from . import criteria
 from .document import Block, Cell, Heading, Inline, Note, Paragraph, Table, formula
 from .nodes import growth
 from .notation import Math, number
-from .replay import MOST_ROWS, Fit, Growing, WrongDataError, cut_note, figure, require_same
+from .replay import MOST_ROWS, Fit, Growing, WrongDataError, cut_note, figure, is_tied, require_same
 
 ANOMALY_SCORE = r"s(x) = 2^{−mean(h)/c(ψ)}"
 
@@ -107,7 +107,8 @@ def _out_of_bag(fit: Fit) -> Iterator[Block]:
         elif own:
             shares = vote(list(own.values()))
             best = first_best(shares)
-            cells = [fit.target(best), shares[best], "wrong" * bool(best != data.targets[i])]
+            marks = ["tie"] * is_tied(shares) + ["wrong"] * bool(best != data.targets[i])
+            cells = [fit.target(best), shares[best], ", ".join(marks)]
         rows.append([*fit.row_cells(i), _first(list(map(str, own)), 5) or "none", *cells])
     last = ["mean", "miss"] if data.classes is None else ["answer", "its share of the vote"]
     yield Table(["row", Math("y"), "left out by", *last, ""], rows)
@@ -123,8 +124,11 @@ def isolation_chapters(fit: Fit) -> Iterator[Block]:
     yield Heading(2, "The method")
     words: list[Inline] = ["Random cuts isolate an odd row in few steps. A row's path length "]
     words += [Math("h"), " is the depth of its leaf, plus ", Math("c(n)"), " for the ", Math("n")]
-    yield Paragraph(*words, " rows still together there. A score near 1 marks an outlier.")
-    yield formula(r"c(n) = 2(ln(n − 1) + γ) − \frac{2(n − 1)}{n},  " + ANOMALY_SCORE)
+    words += [" rows still together there. Each tree takes ", Math("ψ"), " rows."]
+    yield Paragraph(*words, " A score near 1 marks an outlier.")
+    ends = ",  ".join(f"c({n}) = {number(average_path_length(n))}" for n in (1, 2))
+    yield formula(rf"{ends},  c(n) = 2(ln(n − 1) + {number(EULER_GAMMA)}) − \frac{{2(n − 1)}}{{n}}")
+    yield formula(ANOMALY_SCORE)
     yield formula(f"ψ = {size},  c(ψ) = {number(average_path_length(size))}")
     yield from _draws(fit)
     for t, tree in enumerate(record.trees[: fit.max_rounds]):

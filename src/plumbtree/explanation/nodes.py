@@ -9,12 +9,13 @@ from plumbtree.exports.conditions import branches
 from plumbtree.pictures.cards import MOST_BRANCHES, Path, counted, narrowed, typeset
 from plumbtree_reference.ties import TIE, at_least, first_best
 from plumbtree_reference.tree import SPREAD, Node, Split
+from plumbtree_reference.weighting import mean
 
 from . import criteria
 from .document import Block, Cell, Heading, Note, Paragraph, Table
 from .notation import Math, denoised, number
 from .pruning import pruning
-from .replay import Growing, cut_note, figure
+from .replay import Growing, cut_note, figure, is_tied
 from .survey import Offer, Place, Survey, competing, places_under, stump_of, survey
 
 MOST_OFFERS = 14
@@ -30,13 +31,14 @@ def growth(growing: Growing, level: int) -> Iterator[Block]:
         yield figure(growing.fit, tree, growing.plan, max_depth)
     stack, n_shown, is_cut = [Place(0, growing.key, rows, np.ones(len(rows)), 0, {})], 0, False
     n_splits = 0
-    while stack and n_shown < MOST_NODES:
+    while stack:
         place = stack.pop()
         is_inner, is_last = bool(tree.children(place.node)), place.depth >= max_depth
         # An ensemble's trees are many, and their leaves are in the picture.
         if is_last and (is_inner or growing.plan.sampling or growing.fit.model.record_.scales):
             continue
-        n_shown += 1
+        if (n_shown := n_shown + 1) > MOST_NODES:
+            break
         tests = (typeset(growing.words, condition, 4) for condition in place.path.values())
         yield Heading(level, f"Node {place.node}: {'; '.join(tests) or 'all rows'}")
         found = None if _stopped(growing, place) else survey(growing, place)
@@ -45,7 +47,9 @@ def growth(growing: Growing, level: int) -> Iterator[Block]:
         if is_inner:
             n_splits += 1
             stack.extend(reversed(list(places_under(growing, place))))
-    if n_splits < (total := tree.node_count - tree.n_leaves):
+    if n_shown > MOST_NODES:
+        yield Note(f"Shown: the first {MOST_NODES} of the tree's {tree.node_count:,} nodes.")
+    elif n_splits < (total := tree.node_count - tree.n_leaves):
         yield Note(
             f"Shown: {n_splits} of the tree's {counted(total, 'split')}, cut at "
             f"max_depth={max_depth}. The tree is {tree.max_depth} deep."
@@ -66,8 +70,13 @@ def split_words(growing: Growing, split: Split, path: Path) -> str:
 def _node(growing: Growing, place: Place, found: Survey | None) -> Iterator[Block]:
     tree, rules = growing.unpruned, growing.rules
     largest = 0.0 if growing.words.classes else np.abs(growing.targets[place.rows]).mean()
+    values = tree.values[place.node].tolist()
+    if growing.plan.boosting and rules.criterion == "squared_error":
+        # The search saw the mean residual. The loss has since put another value in each leaf.
+        own = growing.targets[place.rows].tolist(), growing.weights[place.rows].tolist()
+        values = [mean(*own)]
     node = Node(
-        tuple(denoised(value, largest) for value in tree.values[place.node].tolist()),
+        tuple(denoised(value, largest) for value in values),
         float(tree.weighted_n_node_samples[place.node]),
         float(tree.impurity[place.node]),
         len(place.rows),
@@ -111,7 +120,8 @@ def _leaf(growing: Growing, node: Node) -> str:
         return "It is a leaf"
     if words.classes is None:
         return f"It is a leaf that answers {words.number(node.value[0])}"
-    return f"It is a leaf that answers {words.classes[first_best(node.value)]}"
+    tie = " (the first of the classes that tie)" * is_tied(node.value)
+    return f"It is a leaf that answers {words.classes[first_best(node.value)]}{tie}"
 
 
 def _stopped(growing: Growing, place: Place) -> str | None:

@@ -14,7 +14,7 @@ from plumbtree_reference.tree import Node, impurity_decrease, leaves, walk
 
 from .document import Block, Cell, Heading, Inline, Note, Paragraph, Table
 from .notation import Math, number
-from .replay import MOST_ROWS, Growing, cut_note, require_same
+from .replay import MOST_ROWS, Growing, cut_note, figure, require_same
 
 MOST_VALIDATION_ROWS = 20_000
 
@@ -37,9 +37,15 @@ def pruning(growing: Growing, level: int) -> Iterator[Block]:
         yield Heading(max(level - 1, 2) if level < 4 else level, stage.title)
         yield stage.rule
         rows = list(_verdicts(growing, before, stage))
+        if rows and before.node_count != growing.unpruned.node_count:
+            yield Paragraph("This is the tree by now. Node numbers in this section refer to it.")
+            yield figure(growing.fit, before, growing.plan, growing.fit.max_depth)
         if rows:
             yield Table(["node", "test", *stage.header, ""], rows[: 2 * MOST_ROWS])
             yield from cut_note(2 * MOST_ROWS, len(rows), "subtrees")
+        limit = growing.fit.max_depth
+        if before.max_depth > limit and stage.after.max_depth >= limit:
+            yield Note(f"Subtrees from depth {limit} on are left out. Raise max_depth to see more.")
         yield Paragraph(f"Leaves: {before.n_leaves:,} before, {stage.after.n_leaves:,} after.")
         before = stage.after
 
@@ -83,6 +89,8 @@ def _stages(growing: Growing) -> Iterator[Stage]:
                 Math("N·U(e, N)"),
                 f", an upper limit at confidence {confidence:g}. From the bottom up, it replaces "
                 f"a subtree unless it is expected to make over {PRUNING_SLACK} more errors.",
+                " A subtree's largest branch, given all its rows, may replace it in the same way."
+                * rules.subtree_raising,
             ),
             growing.regrown,
             [Math("N"), Math("e"), "as a leaf", "as a subtree"],
@@ -92,9 +100,7 @@ def _stages(growing: Growing) -> Iterator[Stage]:
         rule = "From the bottom up, a last split is undone if it gains under "
         yield Stage(
             "Pruning by gamma",
-            Paragraph(
-                rule, Math(f"γ = {number(gamma)}"), ". One above a split that stays is kept."
-            ),
+            Paragraph(f"{rule}gamma={gamma:g}. One above a split that stays is kept."),
             growing.tree,
             ["gain"],
             lambda node: [impurity_decrease(node)],

@@ -1,6 +1,6 @@
 """A fit done again on the caller's rows, which shows whether they are the rows it had."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -25,6 +25,7 @@ from plumbtree_reference.binning import binned
 from plumbtree_reference.rules import Rules
 from plumbtree_reference.search import Search
 from plumbtree_reference.table import Example, Sample, Table
+from plumbtree_reference.ties import first_best
 from plumbtree_reference.tree import Node
 
 from .document import Block, Cell, Figure, Note
@@ -94,6 +95,11 @@ def cut_note(n_shown: int, total: int, things: str, option: str = "") -> list[Bl
     """A note, if only the first few of some things are shown."""
     more = f" Raise {option} to see more." if option else ""
     return [Note(f"Shown: the first {n_shown} of {total:,} {things}.{more}")] * (n_shown < total)
+
+
+def is_tied(shares: Sequence[float]) -> bool:
+    """Whether the leading class leads only by coming first."""
+    return first_best(shares) != len(shares) - 1 - first_best(shares[::-1])
 
 
 def as_estimator(model: Any, tree: Tree, plan: Plan) -> Any:

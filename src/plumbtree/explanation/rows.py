@@ -1,7 +1,7 @@
 """One row: its path through each tree, and how its prediction adds up."""
 
 from collections.abc import Generator, Iterator
-from math import fsum, isnan
+from math import fsum, inf, isnan
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,12 @@ from plumbtree.engines.reference import rows_of
 from plumbtree.estimators.adaboost import AdaBoost
 from plumbtree.estimators.boosting import Boosted, _start
 from plumbtree.estimators.isolation import IsolationForest
+from plumbtree.estimators.trees import SingleTree
 from plumbtree.estimators.voting import member_predictor
 from plumbtree.exports.wording import Wording, shown
 from plumbtree.pictures.cards import typeset
 from plumbtree_accel.arrays import Matrix
+from plumbtree_accel.tree import Tree
 from plumbtree_reference import adaboost, losses
 from plumbtree_reference.adaboost_r2 import weighted_median
 from plumbtree_reference.bagging import hard_vote, soft_vote
@@ -23,8 +25,8 @@ from plumbtree_reference.weighting import mean
 
 from .document import Block, Cell, Heading, Note, Paragraph, Table, formula
 from .forests import ANOMALY_SCORE
-from .notation import Math, added, exact, factor, number
-from .replay import MOST_ROWS, as_estimator, cut_note
+from .notation import Math, added, exact, factor, number, result
+from .replay import MOST_ROWS, as_estimator, cut_note, is_tied
 
 Outputs = list[list[float]]
 LINKS: dict[type, str] = {
@@ -55,6 +57,9 @@ def chapters(model: Any, matrix: Matrix, max_rounds: int, in_full: bool) -> Iter
     elif isinstance(model, IsolationForest):
         yield from _isolated(model, outputs)
         return
+    elif isinstance(model, SingleTree):
+        answer = outputs[0]
+        yield from _ended(model, matrix, answer)
     else:
         answer = yield from _averaged(model, outputs)
     if not hasattr(model, "classes_"):
@@ -64,14 +69,22 @@ def chapters(model: Any, matrix: Matrix, max_rounds: int, in_full: bool) -> Iter
     likeliest = sorted(np.argsort(-np.array(answer), kind="stable")[:MOST_ROWS].tolist())
     rows: list[list[Cell]] = [[names[k], answer[k]] for k in likeliest]
     yield Table(["class", "probability"], rows, likeliest.index(best))
-    yield Paragraph(f"The prediction is {names[best]}.")
+    if len(likeliest) < len(names):
+        yield Note(f"Shown: the likeliest {len(likeliest)} of {len(names):,} classes.")
+    tie = "Of the classes that tie, the first wins. " * is_tied(answer)
+    yield Paragraph(f"{tie}The prediction is {names[best]}.")
+
+
+def _reached(model: Any, tree: Tree, matrix: Matrix) -> dict[int, float]:
+    """The part of the row that comes to each node on its path."""
+    path = model._engine.decision_path(tree, matrix)
+    return dict(zip(path.indices.tolist(), path.data.tolist(), strict=True))
 
 
 def _path(model: Any, t: int, matrix: Matrix, in_full: bool) -> Iterator[Block]:
     tree, (row,) = model.record_.trees[t], rows_of(matrix)
     words = Wording(as_estimator(model, tree, model.record_.plans[t]), exact=in_full)
-    path = model._engine.decision_path(tree, matrix)
-    reached = dict(zip(path.indices.tolist(), path.data.tolist(), strict=True))
+    reached = _reached(model, tree, matrix)
     steps: list[list[Cell]] = []
     for node in sorted(reached):
         for branch in words.branches(node):
@@ -89,6 +102,11 @@ def _path(model: Any, t: int, matrix: Matrix, in_full: bool) -> Iterator[Block]:
     yield Table(header[: len(steps[0])], steps[: 5 * MOST_ROWS])
     yield from cut_note(5 * MOST_ROWS, len(steps), "steps")
     yield from map(Note, words.notes)
+    tested = {int(tree.feature[node]) for node in reached if tree.children(node)}
+    if any(isnan(row[j]) for j in tested - set(words.schema.gaps)):
+        is_spread = min(reached.values()) < 1
+        way = "goes down every branch in part" if is_spread else "takes the heavier branch"
+        yield Note(f"Where training met no gap, a row with a gap or a new level {way}.")
 
 
 def _value(words: Wording, feature: int, x: float) -> str:
@@ -98,12 +116,25 @@ def _value(words: Wording, feature: int, x: float) -> str:
     return shown(levels[int(x)]) if levels else words._threshold(x, feature)
 
 
+def _ended(model: Any, matrix: Matrix, answer: list[float]) -> Iterator[Block]:
+    """One tree's answer, which is a sum where a gap has sent the row down several branches."""
+    tree, reached = model.tree_, _reached(model, model.tree_, matrix)
+    ends = [node for node in sorted(reached) if reached.keys().isdisjoint(tree.children(node))]
+    if len(ends) == 1:
+        yield Paragraph(f"The row ends at node {ends[0]}, which answers for it.")
+        return
+    k = first_best(answer)
+    terms = [f"{exact(reached[node])}·{exact(tree.values[node, k])}" for node in ends]
+    name = shown(model.classes_[k])
+    yield Paragraph(
+        f"Weigh the share of {name} in each node by the part of the row that ends there."
+    )
+    yield formula(f"{added(terms)} = {result(answer[k])}")
+
+
 def _averaged(model: Any, outputs: Outputs) -> Generator[Block, None, list[float]]:
     is_hard = model.record_.vote == "hard"
     answer = (hard_vote if is_hard else soft_vote)(outputs)
-    if len(outputs) == 1:
-        yield Paragraph("The node where the row ends answers for it. Parts of a row add up.")
-        return answer
     k = first_best(answer)
     terms = [factor(float(first_best(output) == k) if is_hard else output[k]) for output in outputs]
     what = f"votes for {shown(model.classes_[k])}" if hasattr(model, "classes_") else "answers"
@@ -132,6 +163,12 @@ def _boosted(model: Any, matrix: Matrix, outputs: Outputs) -> Generator[Block, N
 def _voted(model: Any, outputs: Outputs) -> Generator[Block, None, list[float]]:
     record = model.record_
     alphas = list(record.scales)
+    if (last := model.estimator_weights_[-1]) in (0, inf):
+        reason = "is perfect" if last else "is no better than chance"
+        vote = Math(number(alphas[-1]))
+        yield Paragraph(
+            f"Learner {len(alphas)} {reason}. It votes alone, with a nominal ", vote, "."
+        )
     if not hasattr(model, "classes_"):
         answers = [answer for (answer,) in outputs]
         yield Paragraph("Take the least answer that has half of the votes at or under it.")
@@ -144,7 +181,8 @@ def _voted(model: Any, outputs: Outputs) -> Generator[Block, None, list[float]]:
     yield Paragraph("Add up the votes for each class.")
     totals = []
     for k in range(n_classes):
-        own = [alpha * votes[k] for alpha, votes in zip(alphas, cast, strict=True) if votes[k]]
+        own = [alpha * votes[k] for alpha, votes in zip(alphas, cast, strict=True)]
+        own = list(filter(None, own))
         totals.append(fsum(own))
         worked = f"{added(list(map(factor, own)))} = " * (len(own) > 1) + number(totals[-1])
         yield Paragraph(f"For {shown(model.classes_[k])}: ", Math(f"F = {worked}"))
