@@ -46,6 +46,13 @@ def test_the_pruning_path_ends_at_the_root(ax):
     assert line.get_ydata()[[0, -1]] == pytest.approx([0, 0.5])
 
 
+def test_pruning_paths_share_axes(ax):
+    pt.plot_pruning_path(pt.DecisionTreeRegressor(), X, 100 * y, label="wide", ax=ax)
+    pt.plot_pruning_path(pt.DecisionTreeRegressor(), X, y, label="narrow", ax=ax)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["wide", "narrow"]
+    assert ax.get_xlim()[1] > ax.lines[0].get_xdata().max()
+
+
 def test_the_margins_under_zero_are_the_errors(ax):
     model = pt.AdaBoostClassifier(n_estimators=5).fit(X, y)
     margins, shares = pt.plot_margins(model, X, y, ax=ax).lines[0].get_data()

@@ -46,5 +46,11 @@ def test_too_many_nodes_are_refused():
         pt.plot_tree(pt.DecisionTreeRegressor().fit(X, X[:, 0]), max_depth=None)
 
 
+@pytest.mark.parametrize("depth", [-1, 1.5, "2"])
+def test_a_bad_depth_is_named(depth):
+    with pytest.raises(ValueError, match="max_depth must be"):
+        pt.plot_tree(pt.DecisionTreeRegressor().fit([[0]], [7]), max_depth=depth)
+
+
 def test_a_lone_leaf():
     assert texts(pt.plot_tree(pt.DecisionTreeRegressor().fit([[0]], [7]))) == ["7", "1 row"]

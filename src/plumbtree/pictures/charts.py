@@ -106,17 +106,25 @@ def plot_oob_curve(
 
 
 def plot_pruning_path(
-    model: Any, X: Any, y: Any, sample_weight: Any = None, *, ax: "Axes | None" = None
+    model: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    label: str | None = None,
+    ax: "Axes | None" = None,
 ) -> "Axes":
     """The impurity of a tree's leaves as `ccp_alpha` grows. The tree need not be fitted."""
     _require(model, (SingleTree,), "plot_pruning_path", "a single tree")
     path = model.cost_complexity_pruning_path(X, y, sample_weight)
     ax = _axes(ax, "ccp_alpha", "impurity of the leaves")
-    ax.step(path.ccp_alphas, path.impurities, ".-", where="post", color=_next_colour(ax))
-    if (positive := path.ccp_alphas[path.ccp_alphas > 0]).size:
+    colour = _next_colour(ax)
+    ax.step(path.ccp_alphas, path.impurities, ".-", where="post", color=colour, label=label)
+    alphas = np.concatenate([line.get_xdata() for line in ax.lines])
+    if (positive := alphas[alphas > 0]).size:
         ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(positive.min())), linscale=0.4)
         ax.set_xlim(0, 1.5 * positive.max())
-    return ax
+    return _with_legend(ax, label)
 
 
 def plot_margins(

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from plumbtree.estimators.allowed import is_integer
 from plumbtree.exports.wording import Wording
 
 from .cards import Card, cards_of
@@ -54,8 +55,10 @@ def plot_tree(
     >>> "≤ 3" in plot_tree(DecisionTreeClassifier().fit([[1], [2], [4]], ["a", "a", "b"]))
     True
     """
-    if max_depth is not None and max_depth < 0:
-        raise ValueError(f"max_depth must be None or at least 0. Got {max_depth!r} instead.")
+    if max_depth is not None and not (is_integer(max_depth) and max_depth >= 0):
+        raise ValueError(
+            f"max_depth must be None or an integer from 0 up. Got {max_depth!r} instead."
+        )
     words = Wording(decision_tree, feature_names, class_names, precision, exact)
     # A second-order tree's weights are sums of Hessians, and not of rows.
     by_weight = decision_tree.record_.plan.rules.criterion != "newton"
