@@ -66,6 +66,13 @@ def test_links_lead_to_what_they_name(page):
     assert broken_links(page) == []
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_mathematics_is_out_of_markdowns_reach(page):
+    """GitHub mangles TeX between bare dollar signs, and typesets none that follows a letter."""
+    prose = re.sub(r"```.*?```", "", read(page), flags=re.DOTALL)
+    assert "$" not in re.sub(r"(?<![^\s(])\$`[^`\n]+`\$(?!\w)", "", prose)
+
+
 def test_each_kind_of_broken_link_is_found(tmp_path):
     (tmp_path / "kernel.pyx").write_text("cdef double score(int n) nogil:\n    return called(n)\n")
     page = tmp_path / "page.md"
