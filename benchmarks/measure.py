@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from statistics import fmean
 from time import perf_counter
 from typing import Any
 
@@ -13,12 +14,15 @@ from joblib import parallel_config
 from learners import Learner
 from scipy import sparse
 from sklearn import metrics
+from sklearn.base import clone
 from tables import Data, Form
 from threadpoolctl import threadpool_limits
 
 REPEATS = 3
 LONG = 1.0
 """Work is not run again once it has taken this many seconds."""
+SHORT = 0.1
+"""Quick work is run until it has taken this many."""
 
 SINGLE_ROWS = 50
 BUDGET = 400_000_000
@@ -48,7 +52,7 @@ def best_time(run: Callable[[], object], benchmark: Any = None) -> float:
         timed()
     else:
         benchmark.pedantic(timed, rounds=1)
-    while len(times) < REPEATS and sum(times) < LONG:
+    while sum(times) < (LONG if len(times) < REPEATS else SHORT):
         timed()
     return min(times)
 
@@ -83,14 +87,15 @@ def quality(model: Any, data: Data, form: Form) -> tuple[str, float]:
     return "accuracy", metrics.accuracy_score(y, model.predict(X))
 
 
-def fit(model: Any, X: Any, data: Data) -> None:
-    model.fit(X, data.y, **({} if data.weights is None else {"sample_weight": data.weights}))
+def fit(model: Any, data: Data, form: Form) -> Any:
+    options = {} if data.weights is None else {"sample_weight": data.weights}
+    return model.fit(data.X[form], data.y, **options)
 
 
 def timed_work(case: Case, model: Any, data: Data) -> Callable[[], object]:
     X, held = data.X[case.form], data.X_held[case.form]
     if case.step == "fit":
-        return partial(fit, model, X, data)
+        return partial(fit, model, data, case.form)
     if case.step == "fit and score":
         return lambda: model.fit(X).score_samples(X)
     predict = model.predict_proba if data.n_classes else model.predict
@@ -110,15 +115,19 @@ def model_of(learner: Learner, data: Data, form: Form, threads: int, settings: S
 
 def measure(case: Case, learner: Learner, data: Data, threads: int, clock: Clock) -> Result:
     model = model_of(learner, data, case.form, threads, settings_of(case, data))
-    X, held = data.X[case.form], data.X_held[case.form]
     if isinstance(model, WekaJ48):
-        seconds, accuracy = model.build_and_test(X, data.y, held, data.y_held)
-        return Result(seconds, "accuracy", accuracy)
+        runs = [
+            model.build_and_test(part.X[case.form], part.y, part.X_held[case.form], part.y_held)
+            for part in (data, *data.redrawn)
+        ]
+        return Result(runs[0][0], "accuracy", fmean(accuracy for _, accuracy in runs))
     with threadpool_limits(threads):
         if case.step.startswith("predict") and not hasattr(model, "n_features_in_"):
-            fit(model, X, data)
+            fit(model, data, case.form)
         seconds = clock(timed_work(case, model, data))
         name, value = quality(model, data, case.form)
+        others = (quality(fit(clone(model), d, case.form), d, case.form)[1] for d in data.redrawn)
+        value = fmean([value, *others])
     return Result(seconds / (SINGLE_ROWS if case.step == "predict one row" else 1), name, value)
 
 

@@ -1,7 +1,7 @@
 """The tables that are learned, each as a raw frame and as an array of numbers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +13,7 @@ from sklearn.model_selection import train_test_split
 
 Form = Literal["array", "frame"]
 HELD_OUT = 0.2
+SMALL_ROWS, SPLITS = 5000, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,8 @@ class Data:
     n_classes: int
     categories: list[str]
     weights: Any = None
+    redrawn: tuple["Data", ...] = ()
+    """A small table's other splits. One held-out fifth of it would judge quality by luck."""
 
     @property
     def is_sparse(self) -> bool:
@@ -90,8 +93,15 @@ def split(frame: pd.DataFrame) -> Data:
     def forms(chosen: Any) -> dict[Form, Any]:
         return {"array": np.ascontiguousarray(array[chosen]), "frame": frame.iloc[chosen]}
 
-    seen, held = train_test_split(
-        np.arange(len(y)), test_size=HELD_OUT, random_state=0, stratify=y if classes else None
-    )
-    n_classes = int(y.max()) + 1 if classes else 0
-    return Data(forms(seen), y[seen], forms(held), y[held], n_classes, categories)
+    def drawn(seed: int) -> Data:
+        seen, held = train_test_split(
+            np.arange(len(y)),
+            test_size=HELD_OUT,
+            random_state=seed,
+            stratify=y if classes else None,
+        )
+        n_classes = int(y.max()) + 1 if classes else 0
+        return Data(forms(seen), y[seen], forms(held), y[held], n_classes, categories)
+
+    is_small = len(y) < SMALL_ROWS and len(y) > array.shape[1]
+    return replace(drawn(0), redrawn=tuple(map(drawn, range(1, SPLITS if is_small else 1))))

@@ -70,10 +70,10 @@ def real_votes(probabilities: Floats) -> Floats:
 
 def real_round(
     probabilities: Floats, labels: Indices, weights: Floats, learning_rate: float
-) -> Floats:
-    """SAMME.R's next weights."""
+) -> tuple[float, Floats]:
+    """SAMME.R's Z and next weights."""
     own = real_votes(probabilities)[np.arange(len(labels)), labels]
-    return rescaled(weights, -2 * learning_rate * own)[1]
+    return rescaled(weights, -2 * learning_rate * own)
 
 
 def r2_round(misses: Floats, weights: Floats, shape: Shape, learning_rate: float) -> Round:

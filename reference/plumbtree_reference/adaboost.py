@@ -140,10 +140,10 @@ def real_round(
     labels: Sequence[int],
     weights: Sequence[float],
     learning_rate: float = 1.0,
-) -> list[float]:
-    """SAMME.R's next weights: w · exp(−(K − 1)/K · yᵀ ln p), which is w · exp(−2 h_y)."""
+) -> tuple[float, list[float]]:
+    """SAMME.R's Z and next weights: w · exp(−(K − 1)/K · yᵀ ln p), which is w · exp(−2 h_y)."""
     own = [real_votes(p)[y] for p, y in zip(probabilities, labels, strict=True)]
-    return rescaled(weights, [-2 * learning_rate * vote for vote in own])[1]
+    return rescaled(weights, [-2 * learning_rate * vote for vote in own])
 
 
 def one_vs_rest(scores: Sequence[float]) -> int:

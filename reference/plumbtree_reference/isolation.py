@@ -21,12 +21,17 @@ def average_path_length(n: int) -> float:
     return 2 * (log(n - 1) + EULER_GAMMA) - 2 * (n - 1) / n if n > 2 else float(n - 1)
 
 
+def isolation_rules(n_rows: int) -> Rules:
+    """One random cut at each node, down to depth ⌈log₂ ψ⌉ for a sample of ψ rows."""
+    depth = ceil(log2(max(n_rows, 2)))
+    return Rules(criterion="isolation", splitter="random", max_features=1, max_depth=depth)
+
+
 def isolation_forest(
     table: Table, weights: Sequence[float], sampling: Sampling, seed: int, members: range
 ) -> list[Node]:
-    """Random trees, ⌈log₂ ψ⌉ deep on ψ rows. A node's value is h = its depth + c(its rows)."""
-    depth = ceil(log2(max(sampling.n_rows or len(weights), 2)))
-    rules = Rules(criterion="isolation", splitter="random", max_features=1, max_depth=depth)
+    """Random trees, in which a node's value is h = its depth + c(its rows)."""
+    rules = isolation_rules(sampling.n_rows or len(weights))
     trees = forest(table, [0.0] * len(weights), weights, rules, sampling, seed, members)
     for tree in trees:
         depths = {tree: 0}

@@ -45,11 +45,20 @@ def is_enough(search: Search, branch: Sample, least: float = 0.0) -> bool:
     return at_least(cases, max(search.rules.min_samples_leaf, least))
 
 
+def least_side(known_weight: float, n_classes: int) -> float:
+    """The weight that C4.5 as shipped wants on each side of a cut.
+
+    >>> least_side(100, 2), least_side(1000, 2)
+    (5.0, 25.0)
+    """
+    return min(CUT_SHARE * known_weight / n_classes, CUT_CAP)
+
+
 def best_cut(search: Search, sample: Sample, feature: int) -> list[Candidate]:
     """The threshold of highest gain. As shipped, C4.5 charges log₂(cuts) bits for the choice."""
     rules, criterion, present = search.rules, search.criterion, known(sample, feature)
     shipped = rules.algorithm == "c45"
-    least = min(CUT_SHARE * weight_of(present) / rules.n_classes, CUT_CAP) if shipped else 0.0
+    least = least_side(weight_of(present), rules.n_classes) if shipped else 0.0
     cuts = [
         Candidate(Split(feature, threshold), criterion.gain(present, parts))
         for threshold in search.table.thresholds(feature, [e.x[feature] for e in present])

@@ -211,6 +211,7 @@ def test_adaboost_rounds(data, problem, rate, shape):
     assert_close(*both("vote_probabilities", votes))
     assert_close(*both("margins", votes, labels), scale=1.0)
     assert_close(*both("real_votes", shares), scale=1.0)
-    np.testing.assert_allclose(*both("real_round", shares, labels, weights, rate), rtol=1e-9)
+    for pair in zip(*both("real_round", shares, labels, weights, rate), strict=True):
+        np.testing.assert_allclose(*pair, rtol=1e-9)
     alphas = np.array(data.draw(column_of(one_of(0.1, 0.2, 0.3, 1.0), n_classes)))
     np.testing.assert_array_equal(*both("weighted_median", votes, alphas))

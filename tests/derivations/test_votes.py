@@ -67,7 +67,7 @@ def test_real_votes_minimise_the_expected_loss():
     assert votes == pytest.approx([float(vote.subs(point)) for vote in best.values()])
     assert adaboost.vote_probabilities(votes) == pytest.approx(shares)
     factors = [float(loss.subs(best).subs(point)) for loss in losses]
-    weights = adaboost.real_round([shares] * 3, [0, 1, 2], [1 / 3] * 3)
+    _, weights = adaboost.real_round([shares] * 3, [0, 1, 2], [1 / 3] * 3)
     assert weights == pytest.approx([factor / sum(factors) for factor in factors])
 
 

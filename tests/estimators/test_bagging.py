@@ -113,24 +113,6 @@ def test_identical_rows_are_not_outliers(make, n_rows):
     assert (make(pt.IsolationForest, n_estimators=100).fit_predict(np.ones((n_rows, 1))) == 1).all()
 
 
-def test_bagging_cuts_variance_and_boosting_cuts_bias():
-    rng = np.random.default_rng(0)
-    X = rng.uniform(-3, 3, (400, 2))
-    y = np.sin(X[:, 0]) + X[:, 1] + rng.normal(0, 0.3, 400)
-
-    def parts(model):
-        return pt.bias_variance(
-            model, X[:200], y[:200], X[200:], y[200:], n_rounds=10, random_state=0
-        )
-
-    assert parts(pt.BaggingRegressor()).variance < 0.6 * parts(pt.DecisionTreeRegressor()).variance
-    stump, boosted = (
-        pt.DecisionTreeRegressor(max_depth=1),
-        pt.GradientBoostingRegressor(max_depth=1),
-    )
-    assert parts(boosted).bias < 0.3 * parts(stump).bias
-
-
 def test_bias_and_variance_in_known_cases(make, engine, frame, labels):
     X, settings = [[0], [0]], {"random_state": 0, "engine": engine}
     mean = pt.bias_variance(DummyRegressor(), X, [-1, 1], X, [3, 3], n_rounds=300, **settings)

@@ -183,6 +183,15 @@ def test_an_id_column_fits():
     assert pt.DecisionTreeClassifier().fit(ids, y).score(ids, y) == 1
 
 
+@pytest.mark.parametrize("dtype", [float, object])
+@pytest.mark.parametrize("labels", [[0, 1, 2], [2, 0, 1], [2020, 2021, 2022]])
+def test_columns_labelled_by_numbers_are_matched_by_label(labels, dtype):
+    table = pd.DataFrame([[1.0, 2.0, 3.0]], columns=labels, dtype=dtype)
+    schema = learned(table).schema
+    for X in table.iloc[:, ::-1], table.sort_index(axis=1), table.to_numpy():
+        assert_array_equal(encode(schema, X), [[1, 2, 3]])
+
+
 def test_one_label_that_is_not_text_leaves_columns_matched_by_name():
     table = pd.DataFrame({"a": [1.0], 7: [2.0], "c": [3.0]})
     for X in table, table.astype({"a": int}):

@@ -81,7 +81,8 @@ def test_a_round_of_samme_r():
         ]
         size = 2 / 3 * (*rate, 1)[0]
         terms = [w * exp(-size * c) for w, c in zip(WEIGHTS, coded, strict=True)]
-        assert adaboost.real_round(rows, labels, WEIGHTS, *rate) == approx(shares(terms))
+        normaliser, weights = adaboost.real_round(rows, labels, WEIGHTS, *rate)
+        assert (normaliser, weights) == (approx(sum(terms)), approx(shares(terms)))
 
 
 def test_a_round_of_r2():

@@ -181,7 +181,7 @@ class Engine(Protocol):
 
     def real_round(
         self, probabilities: Floats, labels: Indices, weights: Floats, learning_rate: float
-    ) -> Floats:
+    ) -> tuple[float, Floats]:
         """`adaboost.real_round`."""
 
     def r2_round(

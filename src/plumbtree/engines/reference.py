@@ -262,9 +262,10 @@ def real_votes(probabilities: Floats) -> Floats:
 
 def real_round(
     probabilities: Floats, labels: Indices, weights: Floats, learning_rate: float
-) -> Floats:
+) -> tuple[float, Floats]:
     rows = probabilities.tolist(), labels.tolist(), weights.tolist()
-    return _floats(adaboost.real_round(*rows, learning_rate))
+    normaliser, after = adaboost.real_round(*rows, learning_rate)
+    return normaliser, _floats(after)
 
 
 def r2_round(

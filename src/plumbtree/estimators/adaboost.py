@@ -233,10 +233,7 @@ class AdaBoostClassifier(Classifier, AdaBoost):
         if self.algorithm == "SAMME" or alpha in (0, inf):
             return step
         labels = data.targets.astype(np.intp)
-        own_votes = engine.real_votes(outputs)[np.arange(data.n_rows), labels]
-        with np.errstate(over="ignore"):
-            normaliser = float((weights * np.exp(-2 * rate * own_votes)).sum())
-        return error, rate, normaliser, engine.real_round(outputs, labels, weights, rate)
+        return error, rate, *engine.real_round(outputs, labels, weights, rate)
 
 
 def _decision(votes: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """The isolation forest."""
 
-from math import ceil, log2
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,7 +7,8 @@ from sklearn.base import OutlierMixin
 
 from plumbtree_accel.arrays import Floats, Indices, Matrix
 from plumbtree_accel.tree import Tree
-from plumbtree_reference.rules import Rules, Sampling
+from plumbtree_reference.isolation import isolation_rules
+from plumbtree_reference.rules import Sampling
 from plumbtree_reference.ties import TIE
 
 from .allowed import SHARE, integer, one_of
@@ -80,9 +80,8 @@ class IsolationForest(OutlierMixin, Sampled):  # type: ignore[misc]
         trees: list[Tree] = []
         for part in progress(parts, len(parts), self.verbose, "tree"):
             trees += self._engine.isolation_forest(*table, sampling, seed, part, self._threads)
-        depth = ceil(log2(max(size, 2)))
-        rules = Rules(criterion="isolation", splitter="random", max_features=1, max_depth=depth)
-        self.record_ = self._extended(job, Plan(rules=rules, sampling=sampling), trees)
+        plan = Plan(rules=isolation_rules(size), sampling=sampling)
+        self.record_ = self._extended(job, plan, trees)
         self.offset_ = -0.5
         if not isinstance(self.contamination, str):
             self.offset_ = float(np.quantile(self._scores(data.X), self.contamination))

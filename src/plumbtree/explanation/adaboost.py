@@ -105,7 +105,7 @@ def _round(fit: Fit, outputs: Floats, weights: Floats) -> Round:
     step = reference.adaboost_round(wrong, weights, fit.data.n_outputs, rate)
     if model.algorithm == "SAMME" or step[1] in (0, inf):
         return step
-    return step[0], rate, step[2], reference.real_round(outputs, targets.astype(int), weights, rate)
+    return step[0], rate, *reference.real_round(outputs, targets.astype(int), weights, rate)
 
 
 def _worked(fit: Fit, t: int, outputs: Floats, weights: Floats, step: Round) -> Iterator[Block]:

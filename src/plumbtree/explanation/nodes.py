@@ -215,6 +215,8 @@ def _contest(growing: Growing, node: Node, found: Survey, path: Path) -> Iterato
     ]
     if lowered:
         yield Table(["split", "gain on the rows with a value, less any charge"], lowered)
+    if any(id(offer) not in allowed for offer in offers):
+        yield Note("Low gain: under the mean of the gains, so its ratio does not compete.")
     if len(offers) < len(bests):
         yield Note(f"Shown: the best {len(offers)} of {len(bests):,} columns.")
     elif len(offers) < len(found.offers):

@@ -246,9 +246,7 @@ def _found_by_quinlan(growing: Growing, place: Place, feature: int) -> list[Offe
     is_id3, is_shipped = rules.algorithm == "id3", rules.algorithm == "c45"
     least = 0.0 if is_id3 else float(rules.min_samples_leaf)
     if is_shipped:
-        least = max(
-            least, min(quinlan.CUT_SHARE * weights.sum() / rules.n_classes, quinlan.CUT_CAP)
-        )
+        least = max(least, quinlan.least_side(weights.sum(), rules.n_classes))
     cut = _stump(growing, place, feature, least, rules.min_samples_leaf if is_id3 else 1).split(0)
     if cut is None:
         return []

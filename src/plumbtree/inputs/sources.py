@@ -23,6 +23,8 @@ class Source:
 
     data: Any
     names: tuple[str, ...] | None = None
+    is_numbered: bool = False
+    """Whether its columns are labelled 0, 1, 2, …, as pandas labels those that have no names."""
 
     @property
     def n_rows(self) -> int:
@@ -51,10 +53,18 @@ class Source:
         return from_array(column_of(self.data, feature), self.title(feature), exact)
 
     def matched(self, names: tuple[str, ...] | None) -> "Source":
-        """The columns with these names, in this order, where both sides have names."""
-        if names is None or self.names is None or names == self.names:
+        """The columns with these names, in this order, where both sides have names.
+
+        The labels 0, 1, 2, … are positions, unless the other side has them in another order.
+        """
+        own = self.names
+        if (own is None) != (names is None) and (own or self.is_numbered):
+            numerals = _numerals(self.n_features)
+            if set(own or names or ()) == set(numerals):
+                own, names = own or numerals, names or numerals
+        if names is None or own is None or names == own:
             return self
-        positions = {name: position for position, name in enumerate(self.names)}
+        positions = {name: position for position, name in enumerate(own)}
         if lacking := [name for name in names if name not in positions]:
             more = f" and {len(lacking) - 10} more" if len(lacking) > 10 else ""
             listed = ", ".join(map(repr, lacking[:10]))
@@ -100,17 +110,23 @@ def with_sparse_columns(X: Matrix, columns: Mapping[int, NDArray[Any]]) -> Matri
 
 def _from_frame(frame: nw.DataFrame[Any]) -> Source:
     _require_table(frame.shape)
-    is_text = [isinstance(label, str) for label in frame.columns]
-    if any(is_text) and not all(is_text):
-        # Only pandas allows this. One stray label must not turn matching by name off.
-        frame = nw.from_native(frame.to_native().set_axis(list(map(str, frame.columns)), axis=1))
-    names = tuple(frame.columns) if any(is_text) else None
+    labels = tuple(map(str, frame.columns))
+    if list(labels) != frame.columns:  # Only pandas allows labels that are not text.
+        native = frame.to_native().set_axis(list(labels), axis=1)
+        frame, is_numbered = nw.from_native(native), labels == _numerals(len(labels))
+    else:
+        is_numbered = False
+    names = None if is_numbered else labels
     if frame.implementation.is_pandas():
         # pandas keeps columns of one type as one block, which needs no copy.
         dtype, *others = set(frame.to_native().dtypes)
         if not others and isinstance(dtype, np.dtype) and dtype.kind in "iuf":
-            return Source(_as_array(frame.to_native().to_numpy()), names)
-    return Source(frame, names)
+            return Source(_as_array(frame.to_native().to_numpy()), names, is_numbered)
+    return Source(frame, names, is_numbered)
+
+
+def _numerals(n: int) -> tuple[str, ...]:
+    return tuple(map(str, range(n)))
 
 
 def _as_array(X: Any) -> NDArray[Any]:
