@@ -10,7 +10,7 @@ from plumbtree_reference.ties import TIE
 
 from .arrays import Flags, Floats, Indices
 from .averages import lower_quantiles, mean, softmax
-from .kernels.sums import exponentials, total
+from .kernels.sums import exponentials, scaled_unless, total
 
 Round = tuple[float, float, float, Floats]
 """ε, α, Z and the next weights."""
@@ -41,12 +41,11 @@ def rescaled(weights: Floats, exponents: Floats) -> tuple[float, Floats]:
 
 def adaboost_round(wrong: Flags, weights: Floats, n_classes: int, learning_rate: float) -> Round:
     """The round of a learner that gets these rows wrong."""
-    error = total(weights * wrong) / total(weights)
+    error = total(scaled_unless(weights, wrong, 0.0)) / total(weights)
     alpha = vote_of(error, n_classes, learning_rate)
     if alpha in (0, inf):
         return error, alpha, float(alpha == 0), weights
-    factors = np.array([exp(-2 * alpha), 1.0]).take(wrong.view(np.uint8))
-    return error, alpha, *normalised(np.multiply(factors, weights, out=factors), alpha)
+    return error, alpha, *normalised(scaled_unless(weights, wrong, exp(-2 * alpha)), alpha)
 
 
 def vote_probabilities(votes: Floats) -> Floats:

@@ -3,6 +3,9 @@
 A row's value is ranked among the cuts that the trees make in its column. Tables turn that rank
 into bytes, one in each of the column's planes. A plane serves 254 thresholds, or holds a bit for
 each of 8 categorical splits. All tests have one form: go right if (byte & mask) − first < span.
+
+A row's place in a tree is a byte too, its slot. It starts at 0, stays as it is if the row goes
+left, and becomes k if the row goes right at the tree's kth test.
 """
 
 from collections.abc import Sequence
@@ -13,7 +16,7 @@ from numpy.typing import NDArray
 
 from plumbtree_reference.tree import LEFT, SPREAD
 
-from .arrays import Floats
+from .arrays import Floats, Indices
 from .kernels.tiles import Tiles
 from .tree import Tree
 
@@ -23,11 +26,10 @@ TEST = np.dtype(
         ("mask", np.uint8),
         ("first", np.uint8),
         ("span", np.uint8),
-        ("node", np.uint8),
-        ("step", np.int32),
+        ("slot", np.uint8),
     ]
 )
-MOST_NODES = 255
+MOST_LEAVES = 256
 CUTS_IN_PLANE = 254
 GAP = 255
 
@@ -35,8 +37,8 @@ Records = NDArray[np.void]
 
 
 def can_tile(trees: Sequence[Tree]) -> bool:
-    """Whether every tree is binary, and has few enough nodes to number with a byte."""
-    return all(t.node_count <= MOST_NODES and t.nodes["missing"][0] != SPREAD for t in trees)
+    """Whether every tree is binary, and has few enough leaves to number with a byte."""
+    return all(t.node_count < 2 * MOST_LEAVES and t.nodes["missing"][0] != SPREAD for t in trees)
 
 
 def tiled(trees: Sequence[Tree], scales: Sequence[float], n_groups: int) -> Tiles:
@@ -47,7 +49,11 @@ def tiled(trees: Sequence[Tree], scales: Sequence[float], n_groups: int) -> Tile
     levels = np.concatenate([tree.levels for tree in trees])
     firsts = np.cumsum(sizes) - sizes
     inner = np.flatnonzero(nodes["feature"] >= 0)
-    numbers, nodes = inner - np.repeat(firsts, sizes)[inner], nodes[inner]
+    first_tests = np.searchsorted(inner, firsts)
+    tree_of = np.repeat(np.arange(len(trees)), sizes)
+    lefts = firsts[tree_of[inner]] + nodes["first_child"][inner]
+    slots = slots_of(len(nodes), inner, lefts, np.arange(len(inner)) - first_tests[tree_of[inner]])
+    leaves, nodes = np.flatnonzero(nodes["feature"] < 0), nodes[inner]
 
     tests = np.zeros(len(inner), TEST)
     features, n_planes = [], 0
@@ -62,11 +68,23 @@ def tiled(trees: Sequence[Tree], scales: Sequence[float], n_groups: int) -> Tile
         tests[these] = own
         features.append((int(column), cuts, tables))
         n_planes += len(tables)
-    tests["node"], tests["step"] = numbers, nodes["first_child"] - numbers
+    tests["slot"] = slots[inner]
 
-    each_tree = np.split(tests, np.searchsorted(inner, firsts[1:]))
-    answers = [np.multiply(t.values.T, s, order="C") for t, s in zip(trees, scales, strict=True)]
-    return Tiles(features, list(zip(each_tree, answers, strict=True)), n_groups)
+    first_leaves = firsts - first_tests
+    values = np.concatenate([tree.values for tree in trees])[leaves]
+    answers = np.empty(values.T.shape)
+    places = first_leaves[tree_of[leaves]] + slots[leaves]
+    answers[:, places] = values.T * np.take(scales, tree_of[leaves])
+    return Tiles(features, tests, np.diff(first_tests, append=len(tests)), answers, n_groups)
+
+
+def slots_of(n_nodes: int, inner: Indices, lefts: Indices, n_earlier: Indices) -> Indices:
+    """Each node's slot, given each test's node, its left child, and its tree's tests before it."""
+    slots, heirs = np.zeros(n_nodes, np.intp), np.arange(n_nodes)
+    slots[lefts + 1], heirs[lefts] = n_earlier + 1, inner
+    for _ in range(8):  # Each pass doubles how far up a chain of left children `heirs` points.
+        heirs = heirs[heirs]
+    return slots[heirs]
 
 
 def threshold_tests(splits: Records) -> tuple[Floats, NDArray[Any], Records]:

@@ -6,7 +6,7 @@ from .memory cimport Arena
 cdef struct Bundle:
     const uint8_t* codes  # by row
     int size  # how many codes
-    int first_code  # the sizes of the bundles before it, added up
+    int first_code  # where its tallies begin
     int n_members
     int32_t* buckets  # for each code and member: the member's bucket in a histogram
     int first_bucket  # its members' buckets are adjacent

@@ -80,7 +80,8 @@ cdef int place(Bundles owner, int j, dict members, CodedTable table) except -1:
             bundle.buckets[code * bundle.n_members + member] = bucket + <int>codes[code]
         owner.first_bucket[feature] = bucket
         member, bucket = member + 1, bucket + table.columns[feature].n_codes + 1
-    bundle[1].first_code, bundle[1].first_bucket = bundle.first_code + bundle.size, bucket
+    # Two spare codes, or the commonest codes of full columns would share one set of the cache.
+    bundle[1].first_code, bundle[1].first_bucket = bundle.first_code + bundle.size + 2, bucket
     return 0
 
 

@@ -239,7 +239,7 @@ cdef class Grower:
             return 0
         self.record(bud.node, feature, offer)
         if bud.histogram != NULL:
-            bud.histogram = self.histograms.keep(bud.histogram)
+            self.histograms.keep(bud.histogram, bud.node, offer.gain)
         return self.frontier.add(bud, 0 if self.depth_wise else offer.gain)
 
     cdef bint must_stop(self, int depth) noexcept nogil:
@@ -308,7 +308,7 @@ cdef void count_children(Grower grower, Bud bud, Histogram** histograms) noexcep
     cdef int first = grower.sapling.nodes[bud.node].first_child, branch
     cdef const int32_t* n = grower.sapling.n_rows + first
     cdef int smaller = n[1] < n[0], larger = 1 - smaller
-    cdef Histogram* whole = bud.histogram
+    cdef Histogram* whole = grower.histograms.reclaim(bud.histogram, bud.node)
     cdef bint wanted[2]
     cdef const int32_t* rows[2]
     for branch in range(2):

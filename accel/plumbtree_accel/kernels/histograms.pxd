@@ -16,6 +16,8 @@ cdef struct Histogram:
     double source_weight
     double source_magnitude
     Histogram* next_free
+    int holder  # the bud that it is kept for; −1 while it is free or in use
+    double gain  # that bud's
 
 
 @cython.final
@@ -42,7 +44,8 @@ cdef class Histograms:
 
     cdef void reset(self, const Pair* moments) noexcept nogil
     cdef Histogram* count(self, const int32_t* rows, int n, Histogram* whole) noexcept nogil
-    cdef Histogram* keep(self, Histogram* histogram) noexcept nogil
+    cdef void keep(self, Histogram* histogram, int node, double gain) noexcept nogil
+    cdef Histogram* reclaim(self, Histogram* histogram, int node) noexcept nogil
     cdef void release(self, Histogram* histogram) noexcept nogil
     cdef void tally(self, int slot, int first, int end, int run) noexcept nogil
     cdef void enter(self, int slot, int base, int first, int end) noexcept nogil

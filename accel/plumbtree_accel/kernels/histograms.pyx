@@ -30,7 +30,7 @@ cdef class Histograms:
         if table.bundles is None:
             table.bundles = Bundles(table)
         self.table, self.bundles, self.crew, self.arena = table, table.bundles, crew, Arena()
-        self.slot_size = min(self.bundles.bundles[self.bundles.n].first_code, BLOCK * 257)
+        self.slot_size = min(self.bundles.bundles[self.bundles.n].first_code, BLOCK * 259)
         self.tallies = <Bucket*>self.arena.zeros(
             max(runs_for(self.bundles, table.n_rows), crew.size) * self.slot_size, sizeof(Bucket)
         )
@@ -88,16 +88,26 @@ cdef class Histograms:
                 <Lanes*>self.counted.buckets, whole,
             )
 
-    cdef Histogram* keep(self, Histogram* histogram) noexcept nogil:
-        """Hold a histogram until its node is split, if there is room; or else return NULL."""
-        if self.n_free >= WORKING:
-            return histogram
-        self.release(histogram)
-        return NULL
+    cdef void keep(self, Histogram* histogram, int node, double gain) noexcept nogil:
+        """Hold a bud's histogram. Where room runs out, the bud that gains least loses its own."""
+        cdef int i
+        histogram.holder, histogram.gain = node, gain
+        if self.n_free < WORKING:
+            for i in range(self.n_pool):
+                if self.pool[i].holder >= 0 and self.pool[i].gain < histogram.gain:
+                    histogram = self.pool + i
+            self.release(histogram)
+
+    cdef Histogram* reclaim(self, Histogram* histogram, int node) noexcept nogil:
+        """The histogram that was kept for a bud; NULL if it was lost."""
+        if histogram == NULL or histogram.holder != node:
+            return NULL
+        histogram.holder = -1
+        return histogram
 
     cdef void release(self, Histogram* histogram) noexcept nogil:
         if histogram != NULL:
-            histogram.next_free = self.free
+            histogram.next_free, histogram.holder = self.free, -1
             self.free, self.n_free = histogram, self.n_free + 1
 
     cdef Bucket total(self, const Histogram* histogram) noexcept nogil:

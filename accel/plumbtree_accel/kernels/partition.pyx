@@ -15,6 +15,13 @@ from .table cimport CodedTable
 cdef enum:
     ROWS_IN_PART = 4096
 
+cdef enum Kind:
+    BARE
+    SPARSE
+    CATEGORY
+    NARROW
+    WIDE
+
 
 cdef class Rows:
     def __cinit__(self, CodedTable table, Crew crew, bint fractional):
@@ -163,39 +170,62 @@ cdef class Rows:
 
 
 cdef void part_some(void* parting, int part, int worker) noexcept nogil:
-    """Close up the left rows in place, and copy the right ones aside, with no branch."""
     cdef Parting job = (<Parting*>parting)[0]
-    cdef Py_ssize_t i, n_left = 0, first = share(job.n, part, job.n_parts)
-    cdef Py_ssize_t n = share(job.n, part + 1, job.n_parts) - first
-    cdef int32_t* rows = job.rows + first
-    cdef int32_t* spare = job.spare + first
-    cdef const uint8_t* codes = job.column.codes
-    cdef uint32_t width = job.column.width, mask = mask_of(max(width, 1))
-    cdef int32_t row
-    cdef Column column = job.column[0]
-    cdef double x
-    if codes == NULL:
-        for i in range(n):
-            row = rows[i]
-            rows[n_left] = spare[i - n_left] = row
-            x = raw_at(&column, row)
-            n_left += (x <= job.threshold) | (x != x) & (job.missing == LEFT)
+    cdef Py_ssize_t first = share(job.n, part, job.n_parts)
+    job.rows += first
+    job.spare += first
+    job.n = share(job.n, part + 1, job.n_parts) - first
+    # Each call is inlined with its own constant, which leaves no branch in its loop.
+    if job.column.codes == NULL:
+        job.n_left[part] = part_rows(&job, BARE)
     elif job.column.entries != NULL:
-        for i in range(n):
-            row = rows[i]
-            rows[n_left] = spare[i - n_left] = row
-            n_left += code_at(job.column, row) - job.first >= job.span
-    elif not job.column.categorical:
-        for i in range(n):
-            row = rows[i]
-            rows[n_left] = spare[i - n_left] = row
-            n_left += wide_code(codes, width, mask, row) - job.first >= job.span
+        job.n_left[part] = part_rows(&job, SPARSE)
+    elif job.column.categorical:
+        job.n_left[part] = part_rows(&job, CATEGORY)
+    elif job.column.width == 1:
+        job.n_left[part] = part_rows(&job, NARROW)
     else:
-        for i in range(n):
-            row = rows[i]
-            rows[n_left] = spare[i - n_left] = row
-            n_left += job.is_listed[wide_code(codes, width, mask, row)] == job.missing
-    job.n_left[part] = n_left
+        job.n_left[part] = part_rows(&job, WIDE)
+
+
+cdef inline Py_ssize_t part_rows(const Parting* job, Kind kind) noexcept nogil:
+    """Close up the left rows in place, and copy the right ones aside, with no branch."""
+    cdef Column column = job.column[0]
+    cdef int32_t* rows = job.rows
+    cdef int32_t* spare = job.spare
+    cdef int32_t taken[4]
+    cdef bint is_left[4]
+    cdef Py_ssize_t i, k, n_left = 0, n = job.n
+    # Four loads, then four stores: a load would wait to learn where an earlier store goes.
+    for i in range(0, n & ~3, 4):
+        for k in range(4):
+            taken[k] = rows[i + k]
+            is_left[k] = goes_left(job, &column, kind, taken[k])
+        for k in range(4):
+            rows[n_left] = spare[i + k - n_left] = taken[k]
+            n_left += is_left[k]
+    for i in range(n & ~3, n):
+        taken[0] = rows[i]
+        rows[n_left] = spare[i - n_left] = taken[0]
+        n_left += goes_left(job, &column, kind, taken[0])
+    return n_left
+
+
+cdef inline bint goes_left(
+    const Parting* job, const Column* column, Kind kind, int32_t row
+) noexcept nogil:
+    cdef double x
+    cdef uint32_t code
+    if kind == BARE:
+        x = raw_at(column, row)
+        return (x <= job.threshold) | (x != x) & (job.missing == LEFT)
+    if kind == NARROW:
+        code = column.codes[row]
+    elif kind == SPARSE:
+        code = code_at(column, row)
+    else:
+        code = wide_code(column.codes, column.width, mask_of(column.width), row)
+    return job.is_listed[code] == job.missing if kind == CATEGORY else code - job.first >= job.span
 
 
 cdef int join_parts(const Parting* job) noexcept nogil:

@@ -12,7 +12,7 @@ from .draws cimport key_for, uniform
 from .sample cimport Sample
 from .search cimport Level, Offer, Workspace, pick
 from .sweep cimport Sweep, score_sides
-from .vectors cimport Lanes, Vectorised, if_at_least, lane, lanes
+from .vectors cimport Lanes, Vectorised, greater, if_at_least, lane, lanes, lesser
 
 cdef double TIE = ties.TIE
 cdef int CUT = Purpose.CUT
@@ -170,7 +170,7 @@ cdef inline void find_ranges(Cuts* cuts, Py_ssize_t n) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(n):
         x = values[i]
-        lowest, highest = if_at_least(lowest, x, x, lowest), if_at_least(x, highest, x, highest)
+        lowest, highest = lesser(x, lowest), greater(x, highest)
         n_present += if_at_least(x, x, ones, zero)
     cuts.lowest, cuts.highest, cuts.n_present = lowest, highest, n_present
 

@@ -75,7 +75,7 @@ cdef class Follower(Grower):
             self.sight(bud, number)
         if number >= 0 and self.adopt(bud.node, number):
             if bud.histogram != NULL:
-                bud.histogram = self.histograms.keep(bud.histogram)
+                self.histograms.keep(bud.histogram, bud.node, self.sample.n)
             return self.frontier.add(bud, 0)
         if bud.histogram != NULL:
             self.histograms.release(bud.histogram)

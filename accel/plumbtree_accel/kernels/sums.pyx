@@ -1,6 +1,7 @@
 """Weighted sums and exponentials that round exactly as the reference's do."""
 
 from libc.math cimport exp
+from libc.stdint cimport uint8_t
 
 import numpy as np
 
@@ -40,4 +41,19 @@ def exponentials(values):
     with nogil:
         for i in range(n):
             x[i] = exp(x[i])
+    return result
+
+
+def scaled_unless(values, flags, double factor):
+    """The values, each times the factor unless it is flagged."""
+    values, flags = np.ascontiguousarray(values, np.float64), np.ascontiguousarray(flags, bool)
+    result = np.empty(len(values))
+    cdef const double* x = <double*>address_of(values)
+    cdef const uint8_t* is_flagged = <uint8_t*>address_of(flags)
+    cdef double* scaled = <double*>address_of(result)
+    cdef double[2] factors = [factor, 1]
+    cdef Py_ssize_t i, n = len(values)
+    with nogil:
+        for i in range(n):
+            scaled[i] = x[i] * factors[is_flagged[i]]
     return result

@@ -3,13 +3,15 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..arrays import Floats
+from ..arrays import Floats, Indices
 
 class Tiles:
     def __init__(
         self,
         features: Sequence[tuple[int, Floats, NDArray[Any]]],
-        programs: Sequence[tuple[NDArray[Any], Floats]],
+        tests: NDArray[Any],
+        n_tests: Indices,
+        answers: Floats,
         n_groups: int,
     ) -> None: ...
     def add_to(self, totals: Floats, X: NDArray[Any]) -> None: ...

@@ -8,10 +8,11 @@ from libc.string cimport memset
 
 from .cells cimport Cells, cell, cells_of
 from .memory cimport Arena, address_of
-from .vectors cimport Vectorised
+from .vectors cimport Vectorised, prefetch
 
 cdef enum:
     TILE = 256
+    COLUMNS_AHEAD = 12
 
 
 # The layout of tiling.TEST.
@@ -20,8 +21,7 @@ cdef struct Test:
     uint8_t mask
     uint8_t first
     uint8_t span
-    uint8_t node
-    int32_t step
+    uint8_t slot
 
 
 cdef struct Feature:
@@ -35,8 +35,7 @@ cdef struct Feature:
 cdef struct Program:
     const Test* tests
     int n_tests
-    const double* answers  # outputs by nodes, scaled
-    int n_nodes
+    const double* answers  # by slot, scaled; outputs lie `n_answers` apart
 
 
 cdef class Tiles:
@@ -45,12 +44,14 @@ cdef class Tiles:
     cdef Feature* features
     cdef Program* programs
     cdef int n_features, n_planes, n_trees, n_values, n_groups
+    cdef Py_ssize_t n_answers
 
-    def __cinit__(self, features, programs, int n_groups):
-        self.arena, self.arrays, self.n_groups = Arena(), (features, programs), n_groups
-        self.n_features, self.n_trees = len(features), len(programs)
+    def __cinit__(self, features, tests, n_tests, answers, int n_groups):
+        self.arena, self.arrays, self.n_groups = Arena(), (features, tests, answers), n_groups
+        self.n_features, self.n_trees = len(features), len(n_tests)
+        self.n_values, self.n_answers = answers.shape
         self.features = <Feature*>self.arena.take(len(features), sizeof(Feature))
-        self.programs = <Program*>self.arena.take(len(programs), sizeof(Program))
+        self.programs = <Program*>self.arena.take(len(n_tests), sizeof(Program))
         for j, (column, cuts, tables) in enumerate(features):
             self.features[j] = Feature(
                 column=column,
@@ -60,11 +61,11 @@ cdef class Tiles:
                 n_planes=len(tables),
             )
             self.n_planes += len(tables)
-        for t, (tests, answers) in enumerate(programs):
-            self.programs[t] = Program(
-                <Test*>address_of(tests), len(tests), <double*>address_of(answers), answers.shape[1]
-            )
-            self.n_values = len(answers)
+        cdef Program program = Program(<Test*>address_of(tests), 0, <double*>address_of(answers))
+        for t, program.n_tests in enumerate(n_tests):
+            self.programs[t] = program
+            program.tests += program.n_tests
+            program.answers += program.n_tests + 1
 
     def add_to(self, totals, X):
         """Add every tree's scaled answers to `totals`, which is rows by outputs."""
@@ -86,7 +87,7 @@ cdef class Tiles:
                         sums[k * TILE + i] = out[(first + i) * width + k]
                 for t in range(self.n_trees):
                     k = t % self.n_groups * self.n_values
-                    run(self.programs + t, planes, sums + k * TILE, self.n_values)
+                    run(self.programs + t, planes, sums + k * TILE, self.n_values, self.n_answers)
                 for i in range(n):
                     for k in range(width):
                         out[(first + i) * width + k] = sums[k * TILE + i]
@@ -102,9 +103,10 @@ cdef void code_tile(
     cdef const double* cuts = feature.cuts
     cdef const uint8_t* table = feature.tables
     cdef int half, left = feature.n_cuts + 1
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, ahead = (feature.column + COLUMNS_AHEAD) * cells.column_stride
     for i in range(n):
         x[i], ranks[i] = cell(cells, first + i, feature.column), 0
+        prefetch(cells.data + (first + i) * cells.row_stride + ahead)
     while left > 1:
         half = left >> 1
         for i in range(n):
@@ -118,26 +120,28 @@ cdef void code_tile(
         planes, table = planes + TILE, table + feature.n_cuts + 2
 
 
-cdef Vectorised put_test(const Test* test, const uint8_t* plane, uint8_t* at) noexcept nogil:
+cdef Vectorised put_test(
+    const Test* test, const uint8_t* plane, uint8_t* slots, uint8_t right
+) noexcept nogil:
     """Move on the rows that are at the test's node. Inlined, GCC would not vectorise this."""
-    cdef uint8_t mask = test.mask, first = test.first, span = test.span, node = test.node
-    cdef uint8_t goes_right, step = test.step
+    cdef uint8_t mask = test.mask, first = test.first, span = test.span, slot = test.slot
+    cdef uint8_t goes_right
     cdef Py_ssize_t i
     for i in range(TILE):
         goes_right = <uint8_t>((plane[i] & mask) - first) < span
-        at[i] += <uint8_t>(step + goes_right) & -<uint8_t>(at[i] == node)
+        slots[i] += <uint8_t>(right - slot) & -<uint8_t>(goes_right & (slots[i] == slot))
 
 
 cdef void run(
-    const Program* tree, const uint8_t* planes, double* sums, int n_values
+    const Program* tree, const uint8_t* planes, double* sums, int n_values, Py_ssize_t apart
 ) noexcept nogil:
-    cdef uint8_t at[TILE]
+    cdef uint8_t slots[TILE]
     cdef const double* answers
     cdef Py_ssize_t i, k
-    memset(at, 0, TILE)
+    memset(slots, 0, TILE)
     for k in range(tree.n_tests):
-        put_test(tree.tests + k, planes + <Py_ssize_t>tree.tests[k].plane * TILE, at)
+        put_test(tree.tests + k, planes + <Py_ssize_t>tree.tests[k].plane * TILE, slots, k + 1)
     for k in range(n_values):
-        answers = tree.answers + k * tree.n_nodes
+        answers = tree.answers + k * apart
         for i in range(TILE):
-            sums[k * TILE + i] += answers[at[i]]
+            sums[k * TILE + i] += answers[slots[i]]

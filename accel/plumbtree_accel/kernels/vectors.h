@@ -19,3 +19,8 @@ typedef int64_t lane_bits __attribute__((vector_size(32)));
 #define LANES_ABS(x) ((lanes)((lane_bits)(x) & INT64_MAX))
 #define LANES_IF_AT_LEAST(a, b, yes, no) \
     ((lanes)(((lane_bits)((a) >= (b)) & (lane_bits)(yes)) | (~(lane_bits)((a) >= (b)) & (lane_bits)(no))))
+/* Written lane by lane, these become one instruction. Where x is NaN, they give y. */
+#define LANE_IF(x, is, y, i) ((x)[i] is (y)[i] ? (x)[i] : (y)[i])
+#define LANES_IF(x, is, y) LANES(LANE_IF(x, is, y, 0), LANE_IF(x, is, y, 1), LANE_IF(x, is, y, 2), LANE_IF(x, is, y, 3))
+#define LANES_MIN(x, y) LANES_IF(x, <, y)
+#define LANES_MAX(x, y) LANES_IF(x, >, y)

@@ -9,6 +9,8 @@ cdef extern from "vectors.h" nogil:
     Lanes lanes_at "LANES_AT"(const void* address)
     double lane "LANE"(Lanes vector, int i)
     Lanes magnitudes "LANES_ABS"(Lanes x)
+    Lanes lesser "LANES_MIN"(Lanes x, Lanes y)
+    Lanes greater "LANES_MAX"(Lanes x, Lanes y)
     Lanes if_at_least "LANES_IF_AT_LEAST"(Lanes a, Lanes b, Lanes yes, Lanes no)
 
 cdef extern from * nogil:
