@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from plumbtree_reference.rules import Rules
+
 from .arrays import THIN, Floats, Matrix
 from .kernels import coding
 
@@ -159,3 +161,10 @@ def with_values(column: CodedColumn) -> CodedColumn:
     values = np.empty(column.n_codes + 1)
     values[words & np.uint32(2 ** (8 * column.width) - 1)] = column.raw
     return replace(column, lows=values, highs=values, raw=None)
+
+
+def target_ranks(targets: Floats, rules: Rules) -> NDArray[np.uint32] | None:
+    """The targets as codes, for the one criterion that needs medians."""
+    if rules.criterion != "absolute_error":
+        return None
+    return np.unique(targets, return_inverse=True)[1].astype(np.uint32)

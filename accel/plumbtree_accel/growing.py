@@ -10,13 +10,19 @@ from plumbtree_reference.rules import Rules, Sampling
 
 from .arrays import Floats, Indices, Matrix
 from .boosting import Booster
+from .columns import target_ranks
 from .kernels.grower import Grower
 from .kernels.leaves import Leaves
 from .kernels.pessimistic import collapse, prune_pessimistically
+from .parts import Part
 from .replay import Lesson, Replay, Replayer
 from .sampling import balanced, draw_rows, member_key, tree_features
 from .tree import Tree
 from .workshop import Workshop
+
+BOUGHS = 16
+"""A bough has at most one in this many of the rows."""
+ROWS_WORTH_BOUGHS, SHALLOW = 8192, 8
 
 
 @contextmanager
@@ -50,8 +56,22 @@ class Training:
         key: int = 0,
         features: Sequence[int] | None = None,
     ) -> Tree:
-        """One tree."""
-        return grow_tree(self.workshop.shared_grower(rules), targets, weights, key, features)
+        """One tree. Threads share the columns of its trunk, and then take whole boughs."""
+        grower = self.workshop.shared_grower(rules)
+        if not has_boughs(rules, len(targets)):
+            return grow_tree(grower, targets, weights, key, features)
+        targets, weights = np.ascontiguousarray(targets), np.ascontiguousarray(weights)
+        ranks = target_ranks(targets, rules)
+        grower.grow(targets, weights, key, features, ranks, Part(bough_rows=len(targets) // BOUGHS))
+        trunk, boughs = grower.take_sapling(), grower.boughs
+
+        def grow_bough(grower: Grower, index: int) -> None:
+            node, key, part = boughs[index]
+            grower.grow(targets, weights, key, features, ranks, part)
+            trunk.graft(node, grower.sapling)
+
+        list(self.workshop.each(grow_bough, range(len(boughs)), rules))
+        return trunk.harvest()
 
     def forest(
         self,
@@ -82,6 +102,13 @@ class Training:
         return self._replayer.replay(tree, lesson, scopes)
 
 
+def has_boughs(rules: Rules, n_rows: int) -> bool:
+    """Whether a tree is large, and its subtrees independent. Threads have no say in this."""
+    is_deep = rules.max_depth is None or rules.max_depth > SHALLOW
+    is_plain = rules.algorithm == "cart" and rules.criterion != "newton"
+    return is_deep and is_plain and rules.max_leaf_nodes is None and n_rows >= ROWS_WORTH_BOUGHS
+
+
 def grow_tree(
     grower: Grower, targets: Floats, weights: Floats, key: int, features: Sequence[int] | None
 ) -> Tree:
@@ -92,11 +119,8 @@ def grow_tree(
         moments = np.column_stack([weights, weights * targets])
         grower.grow(moments, weights, key, features)
         Leaves(grower).settle_second_order(moments, rules.penalty)
-    elif rules.criterion == "absolute_error":
-        ranks = np.unique(targets, return_inverse=True)[1].astype(np.uint32)
-        grower.grow(targets, weights, key, features, ranks)
     else:
-        grower.grow(targets, weights, key, features)
+        grower.grow(targets, weights, key, features, target_ranks(targets, rules))
     if rules.algorithm == "c45":
         collapse(grower.sapling)
     if rules.confidence is not None:

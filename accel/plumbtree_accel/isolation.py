@@ -12,6 +12,7 @@ from plumbtree_reference.rules import Rules, Sampling
 from .arrays import Floats, Matrix
 from .growing import training
 from .kernels.grower import Grower
+from .parts import Part
 from .sampling import drawn_rows, member_key, tree_features
 from .tree import Tree
 
@@ -45,7 +46,7 @@ def isolation_forest(
     def member(grower: Grower, index: int) -> Tree:
         key = member_key(seed, index)
         bag, rows = drawn_rows(weights, sampling, key)
-        grower.grow(targets, bag, key, tree_features(X.shape[1], sampling, key), rows=rows)
+        grower.grow(targets, bag, key, tree_features(X.shape[1], sampling, key), part=Part(rows))
         tree = grower.sapling.harvest()
         tree.values[:, 0] = tree.depths + path_lengths[tree.n_node_samples]
         return tree

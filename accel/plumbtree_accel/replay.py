@@ -10,6 +10,7 @@ from plumbtree_reference.losses import Loss
 from plumbtree_reference.rules import Rules
 
 from .arrays import Floats, Indices
+from .columns import target_ranks
 from .kernels.crew import Crew
 from .kernels.losses import twin_of
 from .kernels.replay import Follower
@@ -111,11 +112,9 @@ class Replayer:
             *given, self._cuts(tree), scopes.astype(np.int32), result.seen, result.values
         )
         targets, weights = map(np.ascontiguousarray, (lesson.targets, lesson.weights))
-        ranks = None
+        ranks = target_ranks(targets, lesson.rules)
         if lesson.hessians is not None:
             targets = np.column_stack([weights * lesson.hessians, weights * targets])
-        elif lesson.rules.criterion == "absolute_error":
-            ranks = np.unique(targets, return_inverse=True)[1].astype(np.uint32)
         follower.grow(targets, weights, lesson.key, lesson.features, ranks)
         if lesson.hessians is not None:
             penalty, sums = lesson.rules.penalty, result.seen["sum"]

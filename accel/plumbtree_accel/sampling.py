@@ -1,6 +1,7 @@
 """Which rows and columns each member of an ensemble sees."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plumbtree_reference.draws import Purpose
 from plumbtree_reference.rules import Sampling
@@ -24,12 +25,14 @@ def draw_rows(weights: Floats, sampling: Sampling, key: int) -> Floats:
     return weights * without_replacement(n, sampling.n_rows or n, key)
 
 
-def drawn_rows(weights: Floats, sampling: Sampling, key: int) -> tuple[Floats, Indices | None]:
+def drawn_rows(
+    weights: Floats, sampling: Sampling, key: int
+) -> tuple[Floats, NDArray[np.int32] | None]:
     """The same sample as weights that hold for the listed rows, or for all. It may share them."""
     if sampling.bootstrap or sampling.n_rows is None:
         return draw_rows(weights, sampling, key), None
     chosen = without_replacement(len(weights), sampling.n_rows, derive(key, Purpose.ROWS, 0))
-    return weights, np.flatnonzero(chosen)
+    return weights, np.flatnonzero(chosen).astype(np.int32)
 
 
 def draw_features(n: int, sampling: Sampling, key: int) -> Indices:

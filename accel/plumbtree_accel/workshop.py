@@ -18,6 +18,8 @@ Result = TypeVar("Result")
 
 CELLS_WORTH_THREADS = 20_000
 """On a smaller table, starting threads takes longer than they save."""
+CELLS_WORTH_SHARING = 100_000
+"""On a smaller table, threads pay only by growing whole trees."""
 
 
 class Workshop:
@@ -35,8 +37,10 @@ class Workshop:
         self.threads = threads if self.n_rows * self.n_features >= CELLS_WORTH_THREADS else 1
         self.pool = ThreadPoolExecutor(self.threads) if self.threads > 1 else None
         self.crew = Crew()
-        self._code = partial(code_columns, X, n_levels, max_bins, weights, self.pool)
+        self._sharers = self.pool if self.n_rows * self.n_features >= CELLS_WORTH_SHARING else None
+        self._code = partial(code_columns, X, n_levels, max_bins, weights, self._sharers)
         self._lay_bare = partial(bare_columns, X, n_levels)
+        self._bare: CodedTable | None = None
         self._coded: CodedTable | None = None
         self._shared: Grower | None = None
         self._single: list[Grower] = []
@@ -52,10 +56,10 @@ class Workshop:
 
     def muster(self) -> Crew:
         """Put all the threads into one crew."""
-        if self.pool and self.crew.size == 1:
+        if self._sharers and self.crew.size == 1:
             self.crew, self._shared = Crew(self.threads), None
             for worker in range(1, self.threads):
-                self.pool.submit(self.crew.serve, worker)
+                self._sharers.submit(self.crew.serve, worker)
         return self.crew
 
     def shared_grower(self, rules: Rules) -> Grower:
@@ -104,5 +108,6 @@ class Workshop:
 
     def _table_for(self, rules: Rules) -> CodedTable:
         if rules.splitter == "random":
-            return CodedTable(self._lay_bare(), self.n_rows)
+            self._bare = self._bare or CodedTable(self._lay_bare(), self.n_rows)
+            return self._bare
         return self.coded_table(with_lookup=rules.algorithm != "cart")

@@ -119,6 +119,27 @@ def test_threads_and_row_order_change_no_large_tree(algorithm, criterion):
     assert_same_tree(grown("accel", shuffled, rules), tree)
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"n_classes": 2},
+        {"criterion": "absolute_error", "max_depth": 9},
+        {"criterion": "squared_error", "min_impurity_decrease": 1e-4, "max_depth": 11},
+        {"criterion": "poisson", "min_weight_fraction_leaf": 1e-3},
+        {"splitter": "random", "max_features": 2},
+    ],
+    ids=str,
+)
+def test_a_tree_grown_in_boughs_is_the_tree_grown_whole(changes):
+    rules = Rules(**{"n_classes": 3, **changes})
+    problem = table(40_000, TARGETS[rules.criterion], n_classes=rules.n_classes)
+    tree = grown("accel", problem, rules)
+    assert_bit_for_bit([grown("accel", problem, rules, threads=3)], [tree])
+    # A limit on leaves, though never reached, keeps a tree in one piece.
+    assert_same_tree(tree, grown("accel", problem, replace(rules, max_leaf_nodes=10**6)))
+
+
 @pytest.mark.parametrize("max_bins", [None, 255])
 @pytest.mark.parametrize(
     ("loss", "criterion"),

@@ -9,6 +9,7 @@
 #   sweep    scoring the boundary after each bucket.
 #   offer    the best split that one feature has for a node.
 #   bud      a leaf with a split to make.  sapling: a tree that is still growing.
+#   bough    a subtree that one thread grows apart from the trunk.
 
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, uint8_t, uint32_t

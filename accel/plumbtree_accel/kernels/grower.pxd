@@ -41,6 +41,8 @@ cdef class Grower:
 
     # The tree in hand.
     cdef object arrays
+    cdef int bough_rows
+    cdef readonly list boughs
     cdef int n_leaves
     cdef double root_weight
     cdef double root_scale
@@ -48,12 +50,13 @@ cdef class Grower:
     cdef double lightest
     cdef Py_ssize_t work_since_check
 
-    cdef int grow_all(self, uint64_t key) except -1 nogil
-    cdef int sprout_root(self, uint64_t key) except -1 nogil
+    cdef int grow_all(self, uint64_t key, int depth) except -1 nogil
+    cdef int sprout_root(self, uint64_t key, int depth) except -1 nogil
     cdef int split(self, Bud bud) except -1 nogil
     cdef void describe(self, int node, Histogram** histogram, bint searched) noexcept nogil
     cdef bint is_precise(self, Histogram* histogram) noexcept nogil
     cdef int consider(self, Bud bud) except -1 nogil
+    cdef int put_off(self, Bud bud) except -1
     cdef bint must_stop(self, int depth) noexcept nogil
     cdef bint may_split(self, int n, int depth) noexcept nogil
     cdef bint is_worth_counting(self, int n) noexcept nogil

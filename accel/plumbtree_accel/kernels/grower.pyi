@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from plumbtree_reference.rules import Rules
 
-from ..arrays import Floats, Indices
+from ..arrays import Floats
+from ..parts import Part
 from .crew import Crew
 from .sapling import Sapling
 from .table import CodedTable
@@ -14,6 +15,7 @@ class Grower:
     rules: Rules
     sapling: Sapling
     cancelled: bool
+    boughs: list[tuple[int, int, Part]]
     def __init__(self, table: CodedTable, rules: Rules, crew: Crew) -> None: ...
     def grow(
         self,
@@ -22,5 +24,6 @@ class Grower:
         key: int,
         features: Sequence[int] | None = None,
         target_ranks: NDArray[np.uint32] | None = None,
-        rows: Indices | None = None,
+        part: Part = ...,
     ) -> None: ...
+    def take_sapling(self) -> Sapling: ...

@@ -8,8 +8,12 @@ from libc.stdint cimport INT32_MAX, int32_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
+import numpy as np
+
 from plumbtree_reference import quinlan, ties
 from plumbtree_reference.draws import Purpose
+
+from ..parts import WHOLE, Part
 
 from .core cimport (
     ABSOLUTE_ERROR, ENTROPY, GINI, ISOLATION, MISCLASSIFICATION, NEWTON, POISSON, RIGHT,
@@ -39,6 +43,7 @@ cdef double MOST_WEIGHT_RATIO = 1e7
 
 cdef enum:
     CELLS_BETWEEN_CHECKS = 1 << 23
+    LEAST_BOUGH = 256
 
 CRITERIA = {
     "gini": GINI,
@@ -88,14 +93,14 @@ cdef class Grower:
             self.histograms = Histograms(table, crew)
             self.moments = <Pair*>self.arena.take(table.n_rows, sizeof(Pair))
 
-    def grow(self, targets, weights, uint64_t key, features=None, target_ranks=None, rows=None):
-        """Under "newton", `targets` holds each row's (w·h, −w·g), and `weights` may be None.
-
-        `rows` lists the only rows to grow on, in ascending order.
-        """
-        self.arrays = targets, weights, target_ranks, rows
-        self.rows.chosen = <Py_ssize_t*>address_of(rows)
-        self.rows.n_chosen = 0 if rows is None else len(rows)
+    def grow(self, targets, weights, uint64_t key, features=None, target_ranks=None, part=WHOLE):
+        """Under "newton", `targets` holds each row's (w·h, −w·g), and `weights` may be None."""
+        self.arrays = targets, weights, target_ranks, part
+        self.rows.chosen = <int32_t*>address_of(part.rows)
+        self.rows.n_chosen = 0 if part.rows is None else len(part.rows)
+        self.root_weight, self.bough_rows = part.root_weight, part.bough_rows
+        self.boughs = []
+        cdef int depth = part.depth
         self.source.targets = <double*>address_of(targets)
         self.source.target_stride = targets.strides[0] // sizeof(double)
         self.source.moments = <Pair*>self.source.targets
@@ -103,22 +108,27 @@ cdef class Grower:
         self.source.target_ranks = <uint32_t*>address_of(target_ranks)
         self.splitter.begin_tree(features)
         with nogil:
-            self.grow_all(key)
+            self.grow_all(key, depth)
 
-    cdef int grow_all(self, uint64_t key) except -1 nogil:
+    def take_sapling(self):
+        """The sapling, which the next tree will then leave alone."""
+        sapling, self.sapling = self.sapling, Sapling(self.source.n_classes)
+        return sapling
+
+    cdef int grow_all(self, uint64_t key, int depth) except -1 nogil:
         self.sapling.n_nodes = self.sapling.n_levels = 0
         self.frontier.clear()
         self.n_leaves = 1
-        self.sprout_root(key)
+        self.sprout_root(key, depth)
         while self.frontier.n and self.n_leaves < self.max_leaves:
             self.split(self.frontier.take(self.root_scale))
         return 0
 
-    cdef int sprout_root(self, uint64_t key) except -1 nogil:
+    cdef int sprout_root(self, uint64_t key, int depth) except -1 nogil:
         cdef Sample* sample = &self.sample
-        cdef Bud bud = Bud(self.sapling.add_nodes(1), 0, key, NULL)
+        cdef Bud bud = Bud(self.sapling.add_nodes(1), depth, key, NULL)
         cdef int i, n = self.rows.begin_tree(self.source.weights)
-        cdef bint counts = self.is_worth_counting(n) and self.may_split(n, 0)
+        cdef bint counts = self.is_worth_counting(n) and self.may_split(n, depth)
         cdef const Pair* moments = self.moments
         self.sapling.growth[0].start, self.sapling.n_rows[0] = 0, n
         if self.source.criterion == NEWTON:
@@ -138,12 +148,12 @@ cdef class Grower:
             bud.histogram.source_weight = sample.weight
             bud.histogram.source_magnitude = sample.magnitude
 
-        self.root_weight, self.root_scale = sample.weight, sample.scale
+        self.root_weight, self.root_scale = self.root_weight or sample.weight, sample.scale
         self.lightest = self.splitter.limits.reg_lambda
         if counts and sample.weight > MOST_WEIGHT_RATIO * self.lightest:
             self.lightest += least_weight(moments, self.rows.rows, n)
         self.splitter.limits.least_weight = lowered(
-            max(self.least_fraction * sample.weight, self.least_hessian), TIE
+            max(self.least_fraction * self.root_weight, self.least_hessian), TIE
         )
         self.splitter.quinlan.many_levels = many_levels(self.table, sample.weight)
         if self.category_penalty:
@@ -225,7 +235,11 @@ cdef class Grower:
         """Search the node that is loaded, and make it a bud if it has a split worth making."""
         cdef const Sample* sample = &self.sample
         cdef int feature = -1
-        if not self.must_stop(bud.depth):
+        cdef bint stops = self.must_stop(bud.depth)
+        if not stops and LEAST_BOUGH <= sample.n <= self.bough_rows:
+            with gil:
+                self.put_off(bud)
+        elif not stops:
             feature = self.splitter.best_split(
                 sample,
                 bud.histogram.buckets if bud.histogram != NULL else NULL,
@@ -241,6 +255,13 @@ cdef class Grower:
         if bud.histogram != NULL:
             self.histograms.keep(bud.histogram, bud.node, offer.gain)
         return self.frontier.add(bud, 0 if self.depth_wise else offer.gain)
+
+    cdef int put_off(self, Bud bud) except -1:
+        """List the node that is loaded as a bough, and leave it a leaf for now."""
+        rows = np.empty(self.sample.n, np.int32)
+        memcpy(address_of(rows), self.sample.rows, rows.nbytes)
+        self.boughs.append((bud.node, bud.key, Part(rows, bud.depth, self.root_weight)))
+        return 0
 
     cdef bint must_stop(self, int depth) noexcept nogil:
         """Whether the node that is loaded stays a leaf, whatever splits it has."""

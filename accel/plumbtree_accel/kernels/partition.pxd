@@ -31,7 +31,7 @@ cdef class Rows:
     cdef Crew crew
     cdef Arena arena
     cdef const double* weights
-    cdef const Py_ssize_t* chosen  # the next tree's rows; NULL for all
+    cdef const int32_t* chosen  # the next tree's rows; NULL for all
     cdef int n_chosen
     cdef int32_t* rows
     cdef double* fractions

@@ -56,6 +56,22 @@ cdef class Sapling:
         copy_from(tree.n_node_samples, np.int32, copy.n_rows)
         return copy
 
+    def graft(self, int node, Sapling bough):
+        """Put a bough's root in place of a leaf, which has its values already."""
+        cdef int i, n = bough.n_nodes - 1, first = self.add_nodes(n)
+        cdef Py_ssize_t first_level = self.n_levels, width = self.n_values
+        memcpy(self.add_levels(node, bough.n_levels), bough.levels, bough.n_levels * 4)
+        for i in range(bough.n_nodes):
+            bough.nodes[i].first_child += first - 1
+            bough.nodes[i].first_level += first_level
+        self.nodes[node] = bough.nodes[0]
+        memcpy(self.nodes + first, bough.nodes + 1, n * sizeof(Node))
+        memcpy(self.values + first * width, bough.values + width, n * width * sizeof(double))
+        memcpy(self.weights + first, bough.weights + 1, n * sizeof(double))
+        memcpy(self.impurities + first, bough.impurities + 1, n * sizeof(double))
+        memcpy(self.n_rows + first, bough.n_rows + 1, n * sizeof(int32_t))
+        bough.n_nodes = 0
+
     cdef int add_nodes(self, int n) except -1 nogil:
         """Append n leaves, and return the number of the first."""
         cdef size_t wanted = <size_t>self.n_nodes + n
