@@ -197,3 +197,43 @@ def test_a_loaded_xgboost_model_needs_its_settings(data, tmp_path):
     assert (report.ok, report.total.wrong) == (False, 0)
     assert "settings=" in str(report)
     assert pt.verify(loaded, X, y, settings=settings).ok
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_lightgbm_takes_gaps_as_zero_if_its_sample_for_bins_had_none(sign, data):
+    X, y = sign * (np.abs(data.full) + 1), data.number.copy()
+    X[:3, :3] = np.where(np.eye(3), np.nan, X[:3, :3])
+    y[:3] += 20 * sign
+    for lift in 1, -1:
+        model = lightgbm.LGBMRegressor(subsample_for_bin=60, min_child_samples=3, **LIGHT)
+        assert verified(model, X, lift * y).total.unverifiable == 0
+
+
+@pytest.mark.parametrize(("n_rows", "sample"), [(20_000, 200_000), (2_000, 100)])
+def test_cells_that_lightgbm_loses_by_bundling_columns(n_rows, sample):
+    rng = np.random.default_rng(0)
+    X = np.eye(6)[rng.integers(0, 6, n_rows)]
+    X[7, :2] = 1
+    y = X @ np.arange(6) + rng.normal(size=n_rows)
+    model = lightgbm.LGBMRegressor(n_estimators=2, subsample_for_bin=sample, verbose=-1)
+    assert "hid 1 cell(s)" in verified(model, X, y).notes[1]
+    assert len(verified(model.set_params(enable_bundle=False), X, y).notes) == 1
+
+
+def test_training_that_went_on_from_an_earlier_model(data):
+    X, y = data.full, data.number
+    for model, earlier in (
+        (xgboost.XGBRegressor(**X_BOOST), "xgb_model"),
+        (lightgbm.LGBMRegressor(**LIGHT), "init_model"),
+    ):
+        report = pt.verify(model.fit(X, y, **{earlier: clone(model).fit(X, y)}), X, y)
+        assert report.ok, report
+        assert report.total.unverifiable == report.checks["members"].unverifiable == 1
+
+
+@pytest.mark.parametrize("from_average", [True, False])
+@pytest.mark.parametrize("target", ["number", "two", "three"])
+def test_lightgbm_with_no_split_to_make(target, from_average, data):
+    kind = lightgbm.LGBMRegressor if target == "number" else lightgbm.LGBMClassifier
+    model = kind(min_split_gain=1e9, boost_from_average=from_average, **LIGHT)
+    verified(model, data.full, getattr(data, target))

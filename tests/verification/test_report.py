@@ -43,6 +43,7 @@ def test_an_equally_good_split_is_tied():
     ("model", "reason"),
     [
         (xgboost.XGBRegressor(n_estimators=2, subsample=0.5), "subsample"),
+        (xgboost.XGBRegressor(n_estimators=2, objective=lambda y, f: (f - y, y * 0 + 2)), "custom"),
         (lightgbm.LGBMRegressor(n_estimators=2, boosting_type="dart", verbose=-1), "boosting"),
         (lightgbm.LGBMRegressor(n_estimators=2, objective="fair", verbose=-1), "'fair'"),
     ],
@@ -72,3 +73,34 @@ def test_bad_input_is_named(data):
     ]:
         with pytest.raises(ValueError, match=words):
             pt.verify(model, *arguments, **options)
+
+
+@pytest.mark.parametrize(
+    ("model", "start"),
+    [
+        (xgboost.XGBRegressor(n_estimators=2), "base_margin"),
+        (lightgbm.LGBMRegressor(n_estimators=2, verbose=-1), "init_score"),
+    ],
+)
+def test_a_start_that_the_model_does_not_record_is_named(model, start, data):
+    X, y = data.full, data.number
+    assert start in str(pt.verify(model.fit(X, y, **{start: X[:, 0].copy()}), X, y))
+    assert start not in str(pt.verify(model.fit(X, y), X, y))
+
+
+@pytest.mark.parametrize(
+    ("model", "container"),
+    [
+        (xgboost.XGBRegressor(n_estimators=1), xgboost.DMatrix),
+        (lightgbm.LGBMRegressor(n_estimators=1, verbose=-1), lightgbm.Dataset),
+    ],
+)
+def test_bad_input_to_a_booster_is_named(model, container, data):
+    X, y = pd.DataFrame(data.full).add_prefix("column "), data.number
+    assert pt.verify(model.fit(X, y), X, y).ok
+    with pytest.raises(ValueError, match=r"in this order: \['column 0'"):
+        pt.verify(model, X.iloc[:, ::-1], y)
+    with pytest.raises(TypeError, match=f"X must be an array.* Got {container.__name__}"):
+        pt.verify(model, container(X, y), y)
+    with pytest.raises(TypeError, match=f"verify takes.* Got {container.__name__}"):
+        pt.verify(container(X, y), X, y)

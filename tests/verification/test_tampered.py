@@ -212,3 +212,15 @@ def test_a_level_that_histogram_boosting_stores_wrongly_is_reported():
         settings = {"max_iter": 1, "learning_rate": 1, "categorical_features": [0, 1]}
         model = sk.HistGradientBoostingRegressor(**settings).fit(X, y)
         assert pt.verify(model, X, y).ok == np.allclose(model.predict(X), y)
+
+
+@pytest.mark.parametrize("model", BOOSTERS, ids=lambda model: type(model).__name__)
+def test_a_thousandth_of_a_leaf_whose_terms_all_but_cancel(model):
+    X = np.repeat([[0.0], [1.0], [2.0], [3.0]], 40, axis=0)
+    y = np.repeat([-3.0, 1, 1, 1], 40) + np.tile([-200, 200], 80) * (X[:, 0] > 0)
+    y += np.repeat([0, 0.5, -1.5, 1], 40)
+    model = clone(model).fit(X, y)
+    assert pt.verify(model, X, y).ok
+    model, node = tampered(model, "value", lambda v: v * 1.001)
+    found = first_finding(model, X, y)
+    assert (found.check, found.tree, found.node) == ("value", 1, node)

@@ -106,14 +106,26 @@ class Audit:
             else:
                 self.wrong(check, tree, a, b)
 
-    def members(self, asked: int, found: int, may_stop: bool = False) -> None:
+    def members(
+        self, asked: int, found: int, may_stop: bool = False, may_go_on: bool = False
+    ) -> None:
         """Check the number of members or rounds. A right number is no proof of anything."""
         if found < asked and may_stop:
             self.unverifiable("members", 1, "The round at which boosting stopped is not replayed.")
+        elif found > asked and may_go_on:
+            self.unverifiable("members", 1, "Training went on from rounds that were there before.")
         elif found != asked:
             self.wrong("members", None, asked, found)
         elif any(n and status == "verified" for (_, status), n in self._counts.items()):
             self.count("members", "verified", 1)
+
+    def hint_at_start(self, n_trees_in_round: int, unrecorded: str) -> None:
+        """If the first round is already wrong, name what the model may have been given besides."""
+        if any(f.tree is not None and f.tree < n_trees_in_round for f in self._findings):
+            self.note(
+                "The first round is already wrong. An honest model looks so if it was fitted with "
+                f"{unrecorded}, which it does not record, or on other rows or weights."
+            )
 
     def report(self) -> Report:
         """What has been found so far."""

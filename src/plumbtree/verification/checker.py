@@ -153,7 +153,8 @@ class Checker:
         # A value near 0 is the sum of terms that are not, and has their rounding errors.
         spread = np.abs(seen["scale"]) / self.ridged
         spread = spread if self.rules.criterion == "absolute_error" else np.sqrt(spread)
-        slack = tolerance * (np.abs(expected[worst]) + spread * min(self.claim.rate, 1))
+        slack = tolerance * np.abs(expected[worst])
+        slack += self.conventions.term_error * spread * min(self.claim.rate, 1)
         slack += self.claim.rate * self.drift * (1 + self.steps) / self.ridged
         slack += self.claim.value_errors
         self._compare("value", reached, expected[worst], tree.values[worst], slack)
@@ -307,7 +308,8 @@ class Checker:
         most = np.append((self.gains + self.slack)[made], np.inf)
         ceilings: Floats = np.minimum.accumulate(most[::-1])[::-1][turns]
         # Where an ancestor tied with that later split, the later one may have come first.
-        above = late = np.flatnonzero(self.leaves & (self.seen["best"] > ceilings))
+        late = np.flatnonzero(self.leaves & (self.seen["best"] > ceilings))
+        above: NDArray[np.integer[Any]] = late
         while above.any():
             above = self.parents[above]
             margin = self.slack[above] + 2 * self.slack[made].max()

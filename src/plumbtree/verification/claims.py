@@ -90,7 +90,7 @@ def flat_tree(
     listed: list[int] = []
     for node in np.flatnonzero(is_inner & np.isin(order, list(levels or ()))):
         assert levels
-        own = sorted(levels[order[node]])
+        own = sorted(levels[int(order[node])])
         nodes["threshold"][node], nodes["first_level"][node] = np.nan, len(listed)
         nodes["n_levels"][node] = len(own)
         listed += own
@@ -109,7 +109,8 @@ def is_sound(tree: Tree, lesson: Lesson, n_features: int, n_levels: Mapping[int,
     if not (
         tree.values.shape == (tree.node_count, rules.n_classes if has_classes else 1)
         and np.array_equal(inner, np.flatnonzero(~tree.is_leaf))
-        and np.array_equal(ends, np.append(by_child["first_child"], tree.node_count))
+        and np.array_equal(ends[:-1], by_child["first_child"])
+        and ends[-1] == tree.node_count
         and np.all((nodes["first_child"] > inner) & (nodes["feature"] < n_features))
         and np.all((nodes["first_level"] >= 0) & (nodes["n_levels"] >= 0))
         and np.all(nodes["first_level"].astype(np.intp) + nodes["n_levels"] <= len(tree.levels))

@@ -11,6 +11,8 @@ class Conventions:
     library: str
     tolerance: float
     """Relative to the size of the sums at a node."""
+    term_error: float = 1e-9
+    """The relative rounding in each row's term, which stays when a leaf's terms cancel."""
     cancellation: float = 0.0
     """Of the parent's uncentred sums, for a library that subtracts one child from them."""
     same_ties: bool = False
@@ -23,12 +25,15 @@ class Conventions:
     """It tries only some subsets of a category's levels, by rules of its own."""
 
 
+SINGLE = 2.0**-22
+"""Four roundings of a float32. These libraries keep g and h so, and add them up as doubles."""
+
 PLUMBTREE = Conventions("plumbtree", 1e-9, same_ties=True, midpoints=0.0)
 SCIKIT_LEARN = Conventions("scikit-learn", 1e-9, cancellation=1e-12, midpoints=1e-15)
-SCIKIT_HISTOGRAM = Conventions("scikit-learn", 1e-6, own_subsets=True)
-XGBOOST_HIST = Conventions("XGBoost", 2e-5, own_subsets=True)
-XGBOOST_EXACT = Conventions("XGBoost", 2e-5, midpoints=2e-7)
-LIGHTGBM = Conventions("LightGBM", 1e-5, counts_rows=False, own_subsets=True)
+SCIKIT_HISTOGRAM = Conventions("scikit-learn", 1e-6, SINGLE, own_subsets=True)
+XGBOOST_HIST = Conventions("XGBoost", 2e-5, SINGLE, own_subsets=True)
+XGBOOST_EXACT = Conventions("XGBoost", 2e-5, SINGLE, midpoints=2e-7)
+LIGHTGBM = Conventions("LightGBM", 1e-5, SINGLE, counts_rows=False, own_subsets=True)
 
 FORMULAS = {
     "structure": "every node but the root has one parent, and tests a column of the table",

@@ -29,6 +29,7 @@ from .peers import (
 )
 
 LEAST_HESSIAN_SUM = 1e-3
+LOST_SET = "no set of levels stored, a fault of scikit-learn's own that changes its predictions"
 
 
 def read(
@@ -142,7 +143,7 @@ def _check_lone_levels(audit: Audit, index: int, predictor: Any) -> None:
             audit.count("routing", "verified", 1)
         else:
             audit.count("routing", "wrong", 1)
-            words = "a column's only level parted from its gaps", "no set of levels stored"
+            words = "the column's only level on one side and its gaps on the other", LOST_SET
             audit.keep([finding("routing", index, node, *words)])
 
 

@@ -28,6 +28,7 @@ from .peers import (
     dense,
     log_loss,
     require_columns,
+    require_kind,
     second_order_lesson,
     shrunk,
     targets_of,
@@ -61,10 +62,11 @@ ROWS_IN_BLOCK = 1024
 def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
     """Check an `LGBMModel` or a `Booster`."""
     audit.conventions = LIGHTGBM
+    require_kind(model, lightgbm.Booster, lightgbm.LGBMModel)
     booster = model if isinstance(model, lightgbm.Booster) else model.booster_
     text = booster.model_to_string(num_iteration=-1)
     params: dict[str, Any] = lightgbm.Booster(model_str=text).params
-    require_columns(X, booster.num_feature(), None)
+    require_columns(X, booster.num_feature(), _names_in_fit(X, booster.feature_name()))
     if others := [name for name, value in REPLAYED.items() if params.get(name, value) != value]:
         raise CannotReplay(f"LightGBM's {', '.join(others)} is not replayed.")
     n_rows, size, rate = np.shape(X)[0], booster.num_model_per_iteration(), params["learning_rate"]
@@ -72,7 +74,8 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
     given = weights_of(sample_weight, n_rows, getattr(model, "class_weight", None), y)
     targets, given = dense(targets, np.float32), dense(given, np.float32)
     loss, factor, weights = _objective(params, targets, given, size)
-    start = _start(audit, params, loss, targets, given, size)
+    average = _average(audit, loss, targets, given, size)
+    start = average * params["boost_from_average"]
 
     categorical = params.get("categorical_feature", [])
     table = _table(X, booster, categorical, params["use_missing"])
@@ -82,7 +85,12 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
     starts = [*start, *[0.0] * len(records)]
     trees, names, gains = zip(*map(_tree, records, starts), strict=True)
     bins = Bins(table, params, trees)
-    binned = Binned(audit, table, categorical, booster.feature_name(), trees, bins.cuts)
+    binned = Binned(audit, bins.table, categorical, booster.feature_name(), trees, bins.cuts)
+    if bins.n_lost:
+        audit.note(
+            f"LightGBM's bundling of columns hid {bins.n_lost:,} cell(s) from training, and so "
+            "from the replay. enable_bundle=False keeps them."
+        )
     one_hot = [j for j in categorical if bins.n_bins[j] <= params["max_cat_to_onehot"]]
     rules = _rules(params, size, 0 if one_hot else params["cat_l2"])
     shares = params["feature_fraction"], params["feature_fraction_bynode"]
@@ -97,8 +105,11 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
         ridges = np.append(0, by_subset[tree.parents[1:]] * params["cat_l2"])
 
         def values(replay: Replay) -> Floats:
+            if tree.node_count == 1:
+                # In the first round a lone leaf holds F_0, even with `boost_from_average` off.
+                return np.full((1, 1), (average - start)[index] / rate if index < size else 0.0)
             ridged = replay.seen["weight"] + params["lambda_l2"]
-            factors: Floats = (tree.node_count > 1) * ridged / (ridged + ridges)
+            factors: Floats = ridged / (ridged + ridges)
             return replay.values * factors[:, np.newaxis]
 
         claim = Claim(
@@ -118,7 +129,14 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
 
     boost(audit, loss, targets, np.tile(start, (n_rows, 1)), trees, judge)
     # It ends without a word when no leaf can be split, and a callback may end it at any round.
-    audit.members(max(params["num_iterations"], len(trees) // size), len(trees) // size, True)
+    audit.members(params["num_iterations"], len(trees) // size, may_stop=True, may_go_on=True)
+    audit.hint_at_start(size, "init_score")
+
+
+def _names_in_fit(X: Any, stored: list[str]) -> list[str] | None:
+    """X's names in the model's order, if they are its names. It stores a space as `_`."""
+    given = {str(name).replace(" ", "_"): str(name) for name in getattr(X, "columns", ())}
+    return [given[name] for name in stored] if set(given) == set(stored) else None
 
 
 def _objective(
@@ -140,11 +158,7 @@ def _objective(
     return loss, 1.0, weights
 
 
-def _start(
-    audit: Audit, params: dict[str, Any], loss: losses.Loss, y: Floats, weights: Floats, size: int
-) -> Floats:
-    if not params["boost_from_average"]:
-        return np.zeros(size)
+def _average(audit: Audit, loss: losses.Loss, y: Floats, weights: Floats, size: int) -> Floats:
     start = audit.engine().initial_scores(loss, y, weights)
     # For K classes the logarithms of the priors are not centred.
     return start - np.log(np.exp(start).sum()) if size > 1 else start

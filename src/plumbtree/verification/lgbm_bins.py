@@ -27,6 +27,8 @@ BINNING = (
     "data_random_seed",
     "feature_pre_filter",
     "use_missing",
+    "enable_bundle",
+    "is_enable_sparse",
 )
 NARROW = 8
 NEAR_ZERO = 2e-35
@@ -34,20 +36,25 @@ NEAR_ZERO = 2e-35
 
 
 class Bins:
-    """The library bins the table again, and is asked for each row's bin."""
+    """The library bins the table again, and is asked for each row's bin.
+
+    It packs columns that are seldom non-zero together into a bundle. In a row where two are,
+    one loses its value. `table` is what training saw, and `n_lost` counts the lost cells.
+    """
 
     def __init__(self, table: Floats, params: dict[str, Any], trees: Sequence[Tree]) -> None:
         self._params, categorical = params, params.get("categorical_feature", [])
-        binning = {name: params[name] for name in BINNING if name in params}
-        dataset = lightgbm.Dataset(
-            table,
-            categorical_feature=categorical,
-            params=binning | {"verbose": -1, "enable_bundle": False},
-        ).construct()
+        dataset = _dataset(table, params)
         self.n_bins = [dataset.feature_num_bin(j) for j in range(table.shape[1])]
         self.usable = [j for j, size in enumerate(self.n_bins) if size]
         self._numeric = [j for j in self.usable if j not in categorical]
-        self._codes = _codes(dataset, self._numeric, len(table))
+        n_bundles, bundled = _dump(dataset)
+        apart = bundled
+        if n_bundles < len(self.usable):
+            dataset = _dataset(table, params | {"enable_bundle": False})
+            _, apart = _dump(dataset)
+        table = _without_unseen_gaps(table, dataset, self._numeric)
+        self._codes = _codes(apart, self._numeric)
         self._width, self._sizes = max(self.n_bins), np.array(self.n_bins)[self._numeric]
         self._has_gaps: Any = np.isnan(table[:, self._numeric]).any(axis=0)
         is_sampled = len(table) > params["bin_construct_sample_cnt"]
@@ -56,8 +63,11 @@ class Bins:
             j: _cuts(table[:, j], self._codes[:, place], used[j], is_sampled)
             for place, j in enumerate(self._numeric)
         }
+        rows = [i for i, line in enumerate(bundled) if line != apart[i]]
+        self.table, self.n_lost = _as_bundled(table, rows, bundled, apart, self.usable)
+        self._codes[rows] = _codes([bundled[i] for i in rows], self._numeric)
         # Gaps have the last bin of their column; here, the one after the last of any.
-        self._codes[np.isnan(table[:, self._numeric])] = self._width
+        self._codes[np.isnan(self.table[:, self._numeric])] = self._width
 
     def is_beaten(self, claim: Claim, ends: Indices, node: int, offer: np.void, bar: float) -> bool:
         """Whether a split on a number gains more than the bar, by two rules of LightGBM's own.
@@ -125,14 +135,52 @@ class Bins:
         return gains
 
 
-def _codes(dataset: Any, columns: list[int], n_rows: int) -> Any:
-    """Each row's bin in these columns. A dump as text is the only view of them."""
-    if not columns:
-        return np.empty((n_rows, 0), np.int32)
+def _dataset(table: Floats, params: dict[str, Any]) -> Any:
+    binning = {name: params[name] for name in BINNING if name in params} | {"verbose": -1}
+    categorical = params.get("categorical_feature", [])
+    return lightgbm.Dataset(table, categorical_feature=categorical, params=binning).construct()
+
+
+def _dump(dataset: Any) -> tuple[int, list[str]]:
+    """The number of bundles, and a line of bins for each row. Text is the only view of them."""
     with TemporaryDirectory() as folder:
         dataset._dump_text(path := Path(folder, "bins.txt"))
-        lines = path.read_text(encoding="utf-8").splitlines()[-n_rows:]
+        lines = path.read_text(encoding="utf-8").splitlines()
+    groups = next(line for line in lines if line.startswith("num_groups:"))
+    return int(groups.partition(":")[2]), lines[-dataset.num_data() :]
+
+
+def _codes(lines: list[str], columns: list[int]) -> Any:
+    """Each row's bin in these columns."""
+    if not (lines and columns):
+        return np.empty((len(lines), len(columns)), np.int32)
     return np.loadtxt(lines, np.int32, delimiter=",", usecols=columns, ndmin=2)
+
+
+def _without_unseen_gaps(table: Floats, dataset: Any, columns: list[int]) -> Floats:
+    """Bins come from a sample of the rows. If it has no gap in a column, gaps there count as 0."""
+    probe = np.full((2, table.shape[1]), [[np.nan], [0.0]])
+    binned = lightgbm.Dataset(probe, reference=dataset, params=dataset.params).construct()
+    of_gap, of_zero = _codes(_dump(binned)[1], columns)
+    is_zero = np.isin(np.arange(table.shape[1]), np.array(columns)[of_gap == of_zero])
+    return np.where(np.isnan(table) & is_zero, 0.0, table)
+
+
+def _as_bundled(
+    table: Floats, rows: list[int], bundled: list[str], apart: list[str], columns: list[int]
+) -> tuple[Floats, int]:
+    """The table with each lost cell of these rows set to a value of the bin that it fell into."""
+    if not rows:
+        return table, 0
+    seen, true = (_codes([lines[i] for i in rows], columns) for lines in (bundled, apart))
+    places = np.flatnonzero((seen != true).any(axis=0))
+    changed, codes = table.copy(), _codes(apart, [columns[place] for place in places])
+    for place, own in zip(places.tolist(), codes.T, strict=True):
+        j, lost = columns[place], seen[:, place] != true[:, place]
+        # All go to one bin: the commonest, or that of zero, which may be empty.
+        alike = table[own == seen[lost, place][0], j]
+        changed[np.array(rows)[lost], j] = alike[0] if len(alike) else 0.0
+    return changed, int((seen != true).sum())
 
 
 def _cuts(column: Floats, codes: Any, used: Floats, is_sampled: bool) -> Floats:

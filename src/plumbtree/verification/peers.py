@@ -30,9 +30,21 @@ def dense(X: Any, dtype: Any = np.float64) -> Floats:
     return np.asarray(table, dtype).astype(np.float64)
 
 
+def require_kind(model: Any, *kinds: type) -> None:
+    """Refuse anything but the models that a reader knows."""
+    if not isinstance(model, kinds):
+        raise TypeError(
+            "verify takes plumbtree's models, scikit-learn's trees, forests and boosting, and "
+            f"XGBoost's and LightGBM's models. Got {type(model).__name__} instead. Of a pipeline "
+            "or a search, pass the fitted model itself, with the data as it saw them."
+        )
+
+
 def require_columns(X: Any, n_features: int, names: Sequence[str] | None) -> None:
     """Refuse a table that cannot be the one that the model was fitted to."""
-    if len(shape := np.shape(X)) != 2 or shape[1] != n_features:
+    if not (shape := np.shape(X)):
+        raise TypeError(f"X must be an array, a frame or a sparse matrix. Got {type(X).__name__}.")
+    if len(shape) != 2 or shape[1] != n_features:
         raise ValueError(f"The model was fitted on {n_features} columns, but X has shape {shape}.")
     if names is not None and hasattr(X, "columns") and list(map(str, X.columns)) != list(names):
         raise ValueError(f"X must have the model's columns, in this order: {list(names)}.")
@@ -74,9 +86,8 @@ def scikit_quantile(values: Floats, weights: Floats | None, share: float) -> flo
         return float(np.quantile(values, share))
     order = np.argsort(values)
     sizes = weights[order].cumsum()
-    return float(
-        values[order[min(sizes.searchsorted(100 * share / 100 * sizes[-1]), len(order) - 1)]]
-    )
+    place = int(sizes.searchsorted(100 * share / 100 * sizes[-1]))
+    return float(values[order[min(place, len(order) - 1)]])
 
 
 def thresholds_of(trees: Sequence[Tree], n_features: int) -> list[Floats]:

@@ -32,6 +32,7 @@ from .peers import (
     dense,
     log_loss,
     require_columns,
+    require_kind,
     scikit_quantile,
     targets_of,
     weights_of,
@@ -56,12 +57,7 @@ HISTOGRAM = ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoosti
 
 def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
     """Check one of scikit-learn's models."""
-    if not isinstance(model, (BaseDecisionTree, *FORESTS, *ADABOOST, *GRADIENT, *HISTOGRAM)):
-        raise TypeError(
-            "verify takes plumbtree's models, scikit-learn's trees, forests and boosting, and "
-            f"XGBoost's and LightGBM's models. Got {type(model).__name__} instead. Of a pipeline "
-            "or a search, pass the fitted model itself, with the data as it saw them."
-        )
+    require_kind(model, BaseDecisionTree, *FORESTS, *ADABOOST, *GRADIENT, *HISTOGRAM)
     check_is_fitted(model)
     audit.conventions, names = SCIKIT_LEARN, getattr(model, "feature_names_in_", None)
     require_columns(X, model.n_features_in_, names)

@@ -20,8 +20,10 @@ from .peers import (
     HIDDEN_COLUMNS,
     Binned,
     boost,
+    dense,
     log_loss,
     require_columns,
+    require_kind,
     second_order_lesson,
     shrunk,
     targets_of,
@@ -42,6 +44,7 @@ LOST_SETTINGS = (
 
 def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any, **settings: Any) -> None:
     """Check an `XGBModel` or a `Booster`."""
+    require_kind(model, xgboost.Booster, xgboost.XGBModel)
     audit.conventions, is_estimator = XGBOOST_HIST, not isinstance(model, xgboost.Booster)
     booster = model.get_booster() if is_estimator else model
     if settings:
@@ -52,14 +55,19 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any, **setting
         json.loads(booster.save_raw("json")),
     )
     require_columns(X, booster.num_features(), booster.feature_names)
-    params, objective = _params(config), config["objective"]["name"]
-    records = stored["learner"]["gradient_booster"]["model"]["trees"]
+    # Given a function, it goes on showing the name of its default objective.
+    objective = (
+        "custom" if callable(getattr(model, "objective", None)) else config["objective"]["name"]
+    )
+    if objective not in (*LOG_LOSSES, "reg:squarederror"):
+        raise CannotReplay(f"The objective {objective!r} is not replayed.")
+    params = _params(config)
+    if not (records := stored["learner"]["gradient_booster"]["model"]["trees"]):
+        raise CannotReplay("The model has no trees.")
     n_rows, size = np.shape(X)[0], max(int(params["num_class"]), 1)
-    targets = targets_of(y, n_rows).astype(np.float32).astype(np.float64)
-    given = weights_of(sample_weight, n_rows).astype(np.float32).astype(np.float64)
+    targets = dense(targets_of(y, n_rows, getattr(model, "classes_", None)), np.float32)
+    given = dense(weights_of(sample_weight, n_rows), np.float32)
     weights = given * np.where(targets == 1, float(params.get("scale_pos_weight", 1)), 1)
-    if objective not in (*LOG_LOSSES, "reg:squarederror") or not records:
-        raise CannotReplay(f"The objective {objective!r} is not replayed, or there are no trees.")
     loss = log_loss(targets, weights, size) if objective in LOG_LOSSES else losses.SquaredError()
 
     reading = {
@@ -124,7 +132,8 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any, **setting
     boost(audit, loss, targets, scores, trees, judge)
     if is_estimator and model.n_estimators is not None:
         stops = hasattr(model, "best_iteration") or bool(model.callbacks)
-        audit.members(model.n_estimators, len(trees) // size, may_stop=stops)
+        audit.members(model.n_estimators, len(trees) // size, may_stop=stops, may_go_on=True)
+    audit.hint_at_start(size, "base_margin or an objective function")
     if not settings and _has_default_growth(params) and audit.report().total.wrong:
         audit.note(LOST_SETTINGS)
 
