@@ -29,7 +29,7 @@ def conform(
     sys.path.insert(0, "")  # A user's module may lie in the current folder, as with `python -m`.
     try:
         implementation = implementation_named(target)
-    except (ImportError, AttributeError, ValueError) as error:
+    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
         raise typer.BadParameter(str(error), param_hint="TARGET") from error
 
     counts: Counter[str] = Counter()

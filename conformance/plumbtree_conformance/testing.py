@@ -14,6 +14,8 @@ def suite_for(target: str, known_failures: Collection[str] = ()) -> Callable[[Ch
 
     The checks named in `known_failures` must fail, so that the list cannot go stale.
     """
+    if unknown := set(known_failures) - {check.name for check in checks()}:
+        raise ValueError(f"known_failures names checks that do not exist: {sorted(unknown)}.")
     known = pytest.mark.xfail(strict=True, reason="a known failure")
     cases = [
         pytest.param(check, id=check.name, marks=[known] * (check.name in known_failures))

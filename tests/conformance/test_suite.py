@@ -6,6 +6,7 @@ import jsonschema
 import pytest
 from typer.testing import CliRunner
 
+from plumbtree_conformance.adapters import implementation_named
 from plumbtree_conformance.cli import app
 from plumbtree_conformance.freeze import frozen_cases
 from plumbtree_conformance.operations import FORMULAS
@@ -50,3 +51,23 @@ def test_the_command_on_one_function(body, code, words, tmp_path, monkeypatch):
 @pytest.mark.parametrize("target", ["no_such_module:x", "math:nothing", "math:sqrt"])
 def test_a_target_that_offers_nothing_is_refused(target):
     assert CliRunner().invoke(app, [target]).exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("target", "words"),
+    [
+        ("sklern", "built-in targets are reference"),
+        ("work/mine.py", "not a file: mine,"),
+        ("mine.py:gini", "not a file: mine,"),
+        ("argparse:Action", "takes arguments"),
+        ("math:sqrt", "one of their names: entropy"),
+    ],
+)
+def test_a_mistaken_target_is_told_what_to_do(target, words):
+    with pytest.raises(ValueError, match=words):
+        implementation_named(target)
+
+
+def test_a_known_failure_must_name_a_check():
+    with pytest.raises(ValueError, match="no such law"):
+        suite_for("reference", known_failures=["no such law"])
