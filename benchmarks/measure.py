@@ -103,7 +103,7 @@ def timed_work(case: Case, model: Any, data: Data) -> Callable[[], object]:
         return partial(
             predict, sparse.vstack([X, held]) if data.is_sparse else np.vstack([X, held])
         )
-    singles = [held[[i % len(held)]] for i in range(SINGLE_ROWS)]
+    singles = [held[[i % held.shape[0]]] for i in range(SINGLE_ROWS)]
     return lambda: [predict(row) for row in singles]
 
 

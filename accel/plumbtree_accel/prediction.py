@@ -16,15 +16,18 @@ from .tree import Tree
 
 CELLS_IN_BLOCK = 2**19
 """Rows are taken in blocks, so that converting them or making them dense takes little memory."""
+COLUMNS_FOR_A_WALK, MOST_WRITTEN = 500, 2**15
 ROWS_WORTH_TILING, TREES_WORTH_TILING = 256, 8
 WALKS_WORTH_A_THREAD = 200_000
 WALKS_IN_BLOCK = 2**23
 """Between blocks, Ctrl-C is heard."""
 
 
-def is_thin(X: Matrix) -> bool:
-    """Whether a matrix is so sparse that looking cells up beats writing them all out."""
-    return not isinstance(X, np.ndarray) and X.nnz * THIN < X.shape[0] * X.shape[1]
+def is_thin(X: Matrix, n_trees: int = 1) -> bool:
+    """Whether a matrix is so sparse and wide that looking cells up beats writing them all out."""
+    if isinstance(X, np.ndarray) or X.shape[1] < min(COLUMNS_FOR_A_WALK * n_trees, MOST_WRITTEN):
+        return False
+    return bool(X.nnz * THIN < X.shape[0] * X.shape[1])
 
 
 def as_floats(block: Matrix) -> NDArray[Any]:
@@ -79,16 +82,19 @@ class Predictor:
         X, n = row_major(X), X.shape[0] if rows is None else len(rows)
         totals = np.empty((n, self._n_outputs))
         totals[:] = 0.0 if start is None else start
-        thin = is_thin(X)
+        thin = is_thin(X, self._n_trees)
         is_batch = not thin and n >= ROWS_WORTH_TILING and self._n_trees >= TREES_WORTH_TILING
         kernel = self._for_batches if is_batch else self._routes
         threads = max(min(threads, n * self._n_trees // WALKS_WORTH_A_THREAD), 1)
-        most = min(rows_in_block(X, thin), WALKS_IN_BLOCK // self._n_trees)
+        most = WALKS_IN_BLOCK // self._n_trees
+        if rows is not None or not isinstance(X, np.ndarray) or X.dtype.char not in "fd":
+            most = min(most, rows_in_block(X, thin))
         n_blocks = -(-n // (max(most, 1) * threads)) * threads
 
         def add(block: int) -> None:
             part = slice(n * block // n_blocks, n * (block + 1) // n_blocks)
-            kernel.add_to(totals[part], as_block(X[part if rows is None else rows[part]], thin))
+            some = X[rows[part]] if rows is not None else X[part] if n_blocks > 1 else X
+            kernel.add_to(totals[part], as_block(some, thin))
 
         if threads == 1:
             for block in range(n_blocks):

@@ -41,7 +41,7 @@ def test_sparse_and_dense_tables_grow_the_same_trees(model, spread):
 
 def test_a_thin_matrix_is_predicted_from_its_entries():
     rng = np.random.default_rng(0)
-    X = sparse.random_array((500, 200), density=0.02, rng=rng, format="csr")
+    X = sparse.random_array((500, 2000), density=0.002, rng=rng, format="csr")
     model = pt.DecisionTreeRegressor().fit(X, rng.normal(size=500))
     np.testing.assert_array_equal(model.predict(X), model.predict(X.toarray()))
     np.testing.assert_array_equal(model.apply(X), model.apply(X.toarray()))

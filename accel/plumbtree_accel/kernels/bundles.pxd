@@ -19,3 +19,8 @@ cdef class Bundles:
     cdef int32_t* first_bucket  # by feature
     cdef int n_first  # how many buckets the first column has
     cdef uint8_t* by_row
+
+    # The sparse columns' buckets come last. Each row lists those that its entries fall in.
+    cdef int n_dense  # how many buckets come before them
+    cdef Py_ssize_t* first_entry  # by row; NULL if there are no such columns
+    cdef int32_t* entries

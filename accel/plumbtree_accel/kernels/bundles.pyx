@@ -19,31 +19,66 @@ cdef enum:
 cdef class Bundles:
     def __cinit__(self, CodedTable table):
         cdef Arena scratch = Arena()
-        cdef int j, feature, most = min(table.n_rows // ROWS_FOR_A_CODE, 256)
+        cdef int j
         self.arena = Arena()
         self.bundles = <Bundle*>self.arena.zeros(table.n_narrow + 1, sizeof(Bundle))
         self.first_bucket = <int32_t*>self.arena.take(table.n_features, sizeof(int32_t))
-        cdef uint16_t* pairs = <uint16_t*>scratch.take(256 * 257, sizeof(uint16_t))
-        cdef const Column* column
         narrow = [j for j in range(table.n_features) if is_narrow(table.columns + j)]
-        members = []  # For each bundle, each feature with its code for each of the bundle's.
-        for _, feature in sorted([(table.columns[j].n_codes, j) for j in narrow]):
-            column = table.columns + feature
-            for j in range(max(self.n - BUNDLES_TRIED, 0) if column.n_codes < most else self.n, self.n):
-                if joined := join(self.bundles + j, column, table.n_rows, most, pairs, scratch):
-                    members[j] = {f: [codes[old] for old, _ in joined] for f, codes in members[j].items()}
-                    members[j][feature] = [code for _, code in joined]
-                    break
-            else:
-                self.bundles[self.n].codes, self.bundles[self.n].size = column.codes, column.n_codes + 1
-                members.append({feature: range(column.n_codes + 1)})
-                self.n += 1
+        dense = [j for j in narrow if table.columns[j].entries == NULL]
+        members = bundle_up(self, dense, table, scratch)
         for j in range(self.n):
             place(self, j, members[j], table)
-        self.n_first = table.columns[<int>next(iter(members[0]))].n_codes + 1
+        if members:
+            self.n_first = table.columns[<int>next(iter(members[0]))].n_codes + 1
         self.by_row = <uint8_t*>self.arena.take(table.n_rows, self.n)
         with nogil:
             lay_out_by_row(self.by_row, self.bundles, self.n, table.n_rows)
+        if len(dense) < len(narrow):
+            list_entries(self, [j for j in narrow if table.columns[j].entries != NULL], table)
+
+
+cdef list bundle_up(Bundles owner, list features, CodedTable table, Arena scratch):
+    """For each bundle, each member with its own code for each of the bundle's."""
+    cdef int j, first, feature, most = min(table.n_rows // ROWS_FOR_A_CODE, 256)
+    cdef uint16_t* pairs = <uint16_t*>scratch.take(256 * 257, sizeof(uint16_t))
+    cdef const Column* column
+    members = []
+    for _, feature in sorted([(table.columns[j].n_codes, j) for j in features]):
+        column = table.columns + feature
+        first = max(owner.n - BUNDLES_TRIED, 0) if column.n_codes < most else owner.n
+        for j in range(first, owner.n):
+            if joined := join(owner.bundles + j, column, table.n_rows, most, pairs, scratch):
+                members[j] = {f: [was[old] for old, _ in joined] for f, was in members[j].items()}
+                members[j][feature] = [code for _, code in joined]
+                break
+        else:
+            owner.bundles[owner.n].codes = column.codes
+            owner.bundles[owner.n].size = column.n_codes + 1
+            members.append({feature: range(column.n_codes + 1)})
+            owner.n += 1
+    return members
+
+
+cdef int list_entries(Bundles owner, list features, CodedTable table) except -1:
+    """Turn the sparse columns' entries into each row's list of buckets."""
+    cdef Py_ssize_t* starts = <Py_ssize_t*>owner.arena.zeros(table.n_rows + 2, sizeof(Py_ssize_t))
+    cdef const Column* column
+    cdef int i, feature, bucket = owner.bundles[owner.n].first_bucket
+    owner.n_dense = bucket
+    for feature in features:
+        for i in range(table.columns[feature].n_entries):
+            starts[table.columns[feature].entries[i] + 2] += 1
+    for i in range(table.n_rows):
+        starts[i + 2] += starts[i + 1]
+    owner.entries = <int32_t*>owner.arena.take(starts[table.n_rows + 1], sizeof(int32_t))
+    for feature in features:
+        column, owner.first_bucket[feature] = table.columns + feature, bucket
+        for i in range(column.n_entries):
+            owner.entries[starts[column.entries[i] + 1]] = bucket + column.codes[i]
+            starts[column.entries[i] + 1] += 1
+        bucket += column.n_codes + 1
+    owner.first_entry = starts
+    return 0
 
 
 cdef list join(

@@ -41,8 +41,8 @@ def transposed(block):
 def number_by_hashing(values, int most):
     """The distinct values in the order met, NaN first, and each row's place among them.
 
-    None if there are more than `most`, which is under 2¹⁶. Most real columns have few values,
-    and this takes a tenth of the time of a sort.
+    None if there seem to be more than `most`, which is under 2¹⁶. Most real columns have few
+    values, and this takes a tenth of the time of a sort.
     """
     cdef int bits = (2 * most).bit_length(), n_found = 1
     found, places = np.empty(most + 2), np.empty(len(values), np.uint32)
@@ -53,6 +53,8 @@ def number_by_hashing(values, int most):
     cdef uint16_t* slots = <uint16_t*>address_of(table)
     cdef uint64_t word, slot, mask = (1 << bits) - 1
     cdef Py_ssize_t i, n = len(values)
+    # If there were as few as `most`, so many values would almost surely hold a repeat.
+    cdef Py_ssize_t telling = int(4 * most**0.5)
     cdef double value
     found[0] = np.nan
     with nogil:
@@ -70,9 +72,10 @@ def number_by_hashing(values, int most):
                 else:
                     slot = (slot + 1) & mask
             place[i] = slots[slot]
-            if n_found > most:
+            if n_found > most or n_found - 2 == i == telling:
+                n_found = 0
                 break
-    return None if n_found > most else (found[:n_found], places)
+    return None if n_found == 0 else (found[:n_found], places)
 
 
 def number_in_order(values, order):

@@ -113,8 +113,8 @@ cdef inline uint32_t wide_code(
 
 
 cdef inline bint is_narrow(const Column* column) noexcept nogil:
-    """Whether a column has a byte for each row, and so a run of buckets in a node's histogram."""
-    return column.width == 1 and column.entries == NULL
+    """Whether a column's codes are bytes, so that it has a run of buckets in a node's histogram."""
+    return column.width == 1
 
 
 cdef inline Py_ssize_t place_of(

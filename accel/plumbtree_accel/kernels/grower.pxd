@@ -52,6 +52,7 @@ cdef class Grower:
 
     cdef int grow_all(self, uint64_t key, int depth) except -1 nogil
     cdef int sprout_root(self, uint64_t key, int depth) except -1 nogil
+    cdef void find_lightest(self, const Pair* moments, int n, Histogram* root) noexcept nogil
     cdef int split(self, Bud bud) except -1 nogil
     cdef void describe(self, int node, Histogram** histogram, bint searched) noexcept nogil
     cdef bint is_precise(self, Histogram* histogram) noexcept nogil

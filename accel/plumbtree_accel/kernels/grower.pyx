@@ -130,6 +130,7 @@ cdef class Grower:
         cdef int i, n = self.rows.begin_tree(self.source.weights)
         cdef bint counts = self.is_worth_counting(n) and self.may_split(n, depth)
         cdef const Pair* moments = self.moments
+        self.lightest = 0
         self.sapling.growth[0].start, self.sapling.n_rows[0] = 0, n
         if self.source.criterion == NEWTON:
             moments = self.source.moments
@@ -142,16 +143,14 @@ cdef class Grower:
         if counts:
             self.histograms.reset(moments)
             bud.histogram = self.histograms.count(self.rows.rows, n, NULL)
+            self.find_lightest(moments, n, bud.histogram)
         if self.source.criterion == NEWTON:
             self.describe(0, &bud.histogram, True)
-        elif counts:
-            bud.histogram.source_weight = sample.weight
-            bud.histogram.source_magnitude = sample.magnitude
+        elif counts and not self.is_precise(bud.histogram):
+            self.histograms.release(bud.histogram)
+            bud.histogram = NULL
 
         self.root_weight, self.root_scale = self.root_weight or sample.weight, sample.scale
-        self.lightest = self.splitter.limits.reg_lambda
-        if counts and sample.weight > MOST_WEIGHT_RATIO * self.lightest:
-            self.lightest += least_weight(moments, self.rows.rows, n)
         self.splitter.limits.least_weight = lowered(
             max(self.least_fraction * self.root_weight, self.least_hessian), TIE
         )
@@ -162,6 +161,13 @@ cdef class Grower:
             )
         self.consider(bud)
         return 0
+
+    cdef void find_lightest(self, const Pair* moments, int n, Histogram* root) noexcept nogil:
+        """The least that any side can weigh with its λ, or else a bound that is good enough."""
+        self.lightest = self.splitter.limits.reg_lambda
+        cdef double weight = self.histograms.total(root).weight
+        if not 0 < weight <= MOST_WEIGHT_RATIO * self.lightest:
+            self.lightest += least_weight(moments, self.rows.rows, n)
 
     cdef int split(self, Bud bud) except -1 nogil:
         cdef Histogram* histograms[2]
@@ -205,7 +211,9 @@ cdef class Grower:
         if self.source.criterion == NEWTON and not searched:
             return
         cdef bint all_counted = histogram[0] and self.table.n_narrow == self.table.n_features
-        cdef bint needs_rows = self.source.criterion != NEWTON or not all_counted
+        cdef bint needs_rows = (
+            self.source.criterion != NEWTON or not all_counted or not self.histograms.bundles.n
+        )
         if needs_rows:
             load(sample, &self.source, value)
         else:
@@ -227,6 +235,9 @@ cdef class Grower:
             histogram.source_magnitude = (
                 sample.magnitude + fabs(sample.centre - self.root_centre) * sample.weight
             )
+        # A sparse column's zeros come from a subtraction even where the rows were counted.
+        if self.table.has_sparse and histogram.source_weight > MOST_WEIGHT_RATIO * self.lightest:
+            return False
         if self.source.criterion == NEWTON:
             return histogram.source_magnitude <= MOST_CANCELLATION * sample.magnitude
         return histogram.source_magnitude * sample.reach <= MOST_CANCELLATION * sample.cost

@@ -60,6 +60,8 @@ cdef class Histograms:
         if self.n_runs > 1:
             self.crew.run(tally_run, <void*>self, self.n_runs)
         self.crew.run(count_bundles, <void*>self, self.n_parts)
+        if self.bundles.first_entry != NULL:
+            count_entries(<void*>self)
         return self.counted
 
     cdef void tally(self, int slot, int first, int end, int run) noexcept nogil:
@@ -176,6 +178,26 @@ cdef Vectorised add_rows(
         for k in range(3):
             if in_fours + k < n_bundles:
                 tallies[in_fours + k][codes[in_fours + k]] += one_row
+
+
+cdef Vectorised count_entries(void* job) noexcept nogil:
+    """The sparse columns, but for their zeros, which `add_zeros` finds from what is left."""
+    cdef const Py_ssize_t* starts = (<Histograms>job).bundles.first_entry
+    cdef const int32_t* entries = (<Histograms>job).bundles.entries
+    cdef const Pair* moments = (<Histograms>job).moments
+    cdef Lanes* part = <Lanes*>(<Histograms>job).counted.buckets
+    cdef Histogram* whole = (<Histograms>job).remainder
+    cdef Py_ssize_t i, j, row, end = (<Histograms>job).table.n_buckets
+    cdef Py_ssize_t first = (<Histograms>job).bundles.n_dense
+    cdef Lanes one_row
+    memset(part + first, 0, (end - first) * sizeof(Bucket))
+    for i in range((<Histograms>job).n):
+        row = (<Histograms>job).rows[i]
+        one_row = lanes(moments[row].weight, moments[row].sum, 1, fabs(moments[row].sum))
+        for j in range(starts[row], starts[row + 1]):
+            part[entries[j]] += one_row
+    for i in range(first, end if whole != NULL else first):
+        (<Lanes*>whole.buckets)[i] -= part[i]
 
 
 cdef Vectorised enter_bundle(

@@ -21,6 +21,7 @@ cdef struct Parting:
     int32_t* rows
     int32_t* spare
     int n
+    int entry  # the first of a sparse column that the rows have not passed
     int n_parts
     int32_t* n_left  # for each part
 

@@ -14,6 +14,7 @@ from .table cimport CodedTable
 
 cdef enum:
     ROWS_IN_PART = 4096
+    STEPS_IN_BISECTION = 4
 
 cdef enum Kind:
     BARE
@@ -96,6 +97,7 @@ cdef class Rows:
             rows=self.rows + start,
             spare=self.spare,
             n=n,
+            entry=0,
             n_parts=min(self.crew.size, 1 + n // ROWS_IN_PART),
             n_left=self.n_left,
         )
@@ -188,7 +190,7 @@ cdef void part_some(void* parting, int part, int worker) noexcept nogil:
         job.n_left[part] = part_rows(&job, WIDE)
 
 
-cdef inline Py_ssize_t part_rows(const Parting* job, Kind kind) noexcept nogil:
+cdef inline Py_ssize_t part_rows(Parting* job, Kind kind) noexcept nogil:
     """Close up the left rows in place, and copy the right ones aside, with no branch."""
     cdef Column column = job.column[0]
     cdef int32_t* rows = job.rows
@@ -212,7 +214,7 @@ cdef inline Py_ssize_t part_rows(const Parting* job, Kind kind) noexcept nogil:
 
 
 cdef inline bint goes_left(
-    const Parting* job, const Column* column, Kind kind, int32_t row
+    Parting* job, const Column* column, Kind kind, int32_t row
 ) noexcept nogil:
     cdef double x
     cdef uint32_t code
@@ -221,8 +223,14 @@ cdef inline bint goes_left(
         return (x <= job.threshold) | (x != x) & (job.missing == LEFT)
     if kind == NARROW:
         code = column.codes[row]
-    elif kind == SPARSE:
+    elif kind == SPARSE and column.n_entries > <Py_ssize_t>job.n * STEPS_IN_BISECTION:
         code = code_at(column, row)
+    elif kind == SPARSE:
+        while job.entry < column.n_entries and column.entries[job.entry] < row:
+            job.entry += 1
+        code = column.zero
+        if job.entry < column.n_entries and column.entries[job.entry] == row:
+            code = wide_code(column.codes, column.width, mask_of(column.width), job.entry)
     else:
         code = wide_code(column.codes, column.width, mask_of(column.width), row)
     return job.is_listed[code] == job.missing if kind == CATEGORY else code - job.first >= job.span

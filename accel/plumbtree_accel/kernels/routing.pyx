@@ -1,5 +1,7 @@
 """Sends rows down fitted trees of any kind and depth."""
 
+from cython cimport floating
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
 import numpy as np
@@ -13,14 +15,30 @@ from .memory cimport Arena, address_of
 cdef extern from "<math.h>" nogil:
     bint is_unordered "isunordered"(double a, double b)
 
+cdef extern from * nogil:
+    int RELEASE "__ATOMIC_RELEASE"
+    void publish "__atomic_store_n"(void* address, void* value, int order)
+
 cdef double TIE = ties.TIE
 
 cdef enum:
     ABREAST = 256
+    FEW_ROWS = 4
+    STEPS_BETWEEN_LOOKS = 4
+    NODES_FOR_A_ROW = 32
     BLOCK_BYTES = 1 << 19
 
 
+# A node as the walk of many rows wants it, in half the room. A leaf leads to itself.
+cdef struct Step:
+    double threshold
+    int32_t feature
+    int32_t first_child
+
+
 cdef struct Route:
+    int n_nodes
+    Step* steps  # NULL until there are enough rows to pay for them
     const Node* nodes
     const int32_t* levels
     const double* values
@@ -52,32 +70,51 @@ cdef inline int branch_of(const Route* tree, const Node* node, double x) noexcep
     return node.missing ^ (levels[at] == x)
 
 
-cdef void walk_abreast(
+cdef void walk(
     const Route* tree, Cells cells, Py_ssize_t first, int n, int32_t* ends
 ) noexcept nogil:
-    """One step for every row still walking, again and again, in a tree that spreads no row.
+    """The node where each of up to ABREAST rows ends."""
+    cdef int row
+    if tree.steps == NULL or cells.columns != NULL or n < FEW_ROWS:
+        for row in range(n):
+            ends[row] = follow_largest_part(tree, cells, first + row)
+    elif cells.is_single:
+        walk_abreast(tree, <const float*>NULL, cells, first, n, ends)
+    else:
+        walk_abreast(tree, <const double*>NULL, cells, first, n, ends)
+
+
+cdef void walk_abreast(
+    const Route* tree, const floating* kind, Cells cells, Py_ssize_t first, int n, int32_t* ends
+) noexcept nogil:
+    """A few steps for every row still walking, again and again, in a tree that spreads no row.
 
     The rows' steps do not wait for each other, and no branch depends on a number.
     """
-    cdef int32_t walking[ABREAST]
-    cdef const Node* nodes = tree.nodes
-    cdef const Node* node
-    cdef int i, row, child, n_walking = n if nodes.n_children else 0
+    cdef const char* starts[ABREAST]
+    cdef int32_t rows[ABREAST]
+    cdef int32_t at[ABREAST]
+    cdef const Step* steps = tree.steps
+    cdef const Step* step
+    cdef Py_ssize_t i, n_walking = n, stride = cells.column_stride
+    cdef int node, n_steps = min(tree.n_nodes // 2, <int>STEPS_BETWEEN_LOOKS)
     cdef double x
-    for row in range(n):
-        walking[row], ends[row] = row, 0
+    for i in range(n):
+        starts[i], rows[i], at[i] = cells.data + (first + i) * cells.row_stride, i, 0
     while n_walking:
         n, n_walking = n_walking, 0
+        for _ in range(n_steps):
+            for i in range(n):
+                step = steps + at[i]
+                x = (<const floating*>(starts[i] + step.feature * stride))[0]
+                if is_unordered(x, step.threshold):
+                    at[i] = step.first_child + branch_of(tree, tree.nodes + at[i], x)
+                else:
+                    at[i] = step.first_child + (x > step.threshold)
         for i in range(n):
-            row = walking[i]
-            node = nodes + ends[row]
-            x = cell(cells, first + row, node.feature)
-            if is_unordered(x, node.threshold):
-                child = node.first_child + branch_of(tree, node, x)
-            else:
-                child = node.first_child + (x > node.threshold)
-            ends[row], walking[n_walking] = child, row
-            n_walking += nodes[child].n_children != 0
+            node = ends[rows[i]] = at[i]
+            starts[n_walking], rows[n_walking], at[n_walking] = starts[i], rows[i], node
+            n_walking += steps[node].first_child != node
 
 
 cdef int trace(const Route* tree, Cells cells, Py_ssize_t row, Arrival* path) noexcept nogil:
@@ -126,6 +163,7 @@ cdef class Routes:
     cdef list trees
     cdef Route* routes
     cdef int n_trees, n_values, n_groups, most_nodes
+    cdef bint has_steps
 
     def __cinit__(self, trees, scales, int n_groups):
         self.arena, self.trees, self.n_trees = Arena(), list(trees), len(trees)
@@ -138,16 +176,42 @@ cdef class Routes:
             route.values = <double*>address_of(tree.values)
             route.weights = <double*>address_of(tree.weighted_n_node_samples)
             route.scale, route.spreads = scale, route.nodes.missing == SPREAD
-            self.most_nodes = max(self.most_nodes, len(tree.nodes))
+            route.n_nodes, route.steps = len(tree.nodes), NULL
+            self.most_nodes = max(self.most_nodes, route.n_nodes)
             route += 1
+
+    cdef int expect(self, Py_ssize_t n_rows) except -1:
+        """Lay out the steps if these rows are worth it. The GIL keeps other callers out."""
+        cdef Route* tree
+        cdef const Node* node
+        cdef Step* steps
+        cdef int t, i
+        if self.has_steps or n_rows < FEW_ROWS or n_rows * NODES_FOR_A_ROW < self.most_nodes:
+            return 0
+        for t in range(self.n_trees):
+            tree = self.routes + t
+            if not tree.spreads and tree.steps == NULL:
+                steps = <Step*>self.arena.take(tree.n_nodes, sizeof(Step))
+                for i in range(tree.n_nodes):
+                    node = tree.nodes + i
+                    if node.n_children:
+                        steps[i] = Step(node.threshold, node.feature, node.first_child)
+                    else:
+                        steps[i] = Step(INFINITY, 0, i)
+                publish(&tree.steps, steps, RELEASE)
+        self.has_steps = True
+        return 0
 
     def add_to(self, totals, X):
         """Add every tree's scaled answers to `totals`, which is rows by outputs."""
         cdef Cells cells = cells_of(X)
         cdef double* out = <double*>address_of(totals)
         cdef Py_ssize_t t, end, first = 0, n = X.shape[0]
-        # Each tree takes a block of rows in turn, so that both it and they stay in the cache.
+        # Each tree takes a block of rows in turn, so that they stay in the cache, or if it is
+        # large, so that it does.
         cdef Py_ssize_t block = max(BLOCK_BYTES // (X.shape[1] * X.dtype.itemsize), ABREAST)
+        block = max(block, 4 * <Py_ssize_t>self.most_nodes)
+        self.expect(n)
         cdef Arena arena = Arena()
         cdef Arrival* path = <Arrival*>arena.take(self.most_nodes, sizeof(Arrival))
         with nogil:
@@ -171,7 +235,7 @@ cdef class Routes:
         cdef double* out
         while first < end:
             n = min(end - first, ABREAST)
-            walk_abreast(tree, cells, first, n, ends)
+            walk(tree, cells, first, n, ends)
             out = totals + first * stride + t % self.n_groups * width
             for i in range(n):
                 for k in range(width):
@@ -196,14 +260,11 @@ cdef class Routes:
         cdef Py_ssize_t row = 0, n = X.shape[0]
         result = np.empty(n, np.int32)
         cdef int32_t* ends = <int32_t*>address_of(result)
+        self.expect(n)
         with nogil:
             while row < n:
-                if self.routes.spreads:
-                    ends[row] = follow_largest_part(self.routes, cells, row)
-                    row += 1
-                else:
-                    walk_abreast(self.routes, cells, row, min(n - row, ABREAST), ends + row)
-                    row += ABREAST
+                walk(self.routes, cells, row, min(n - row, ABREAST), ends + row)
+                row += ABREAST
         return result
 
     def paths(self, X):

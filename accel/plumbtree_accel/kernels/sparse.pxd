@@ -24,6 +24,12 @@ cdef struct Thinned:
 cdef int equip_census(Census* census, Arena arena, Py_ssize_t n_rows, int n_classes) except -1
 cdef int equip_thinned(Thinned* thinned, Arena arena, Py_ssize_t n_rows, int n_classes) except -1
 cdef void take_census(Census* census, const Sample* sample) noexcept nogil
+cdef double gain_if_all_parted(
+    const Bucket* counted, const Column* column, const Sample* sample, double centre
+) noexcept nogil
+cdef double add_zeros(
+    Bucket* counted, const Column* column, const Sample* sample, double centre
+) noexcept nogil
 cdef const Sample* gather_sparse(
     Buckets* buckets, Thinned* thinned, const Column* column, const Sample* sample,
     const Census* census,

@@ -8,7 +8,7 @@ from libc.string cimport memset
 
 from .buckets cimport Buckets, find_range
 from .core cimport (
-    ABSOLUTE_ERROR, Bucket, Column, code_at, entry_of, has_classes, mask_of, wide_code,
+    ABSOLUTE_ERROR, NEWTON, Bucket, Column, code_at, entry_of, has_classes, mask_of, wide_code,
 )
 from .memory cimport Arena
 from .sample cimport Sample
@@ -49,6 +49,33 @@ cdef void take_census(Census* census, const Sample* sample) noexcept nogil:
     for i in range(sample.n):
         census.positions[sample.rows[i]] = i
         tally(census.totals + (sample.labels[i] if census.n_labels > 1 else 0), sample, i, 1)
+
+
+cdef double add_zeros(
+    Bucket* counted, const Column* column, const Sample* sample, double centre
+) noexcept nogil:
+    """Give the zeros' bucket of a histogram what the others leave. Returns how many they hold."""
+    cdef Bucket zeros = Bucket(sample.weight, sample.sum + centre * sample.weight, sample.n, 0)
+    cdef uint32_t code
+    for code in range(column.n_codes + 1):
+        if code != column.zero:
+            zeros.weight -= counted[code].weight
+            zeros.sum -= counted[code].sum
+            zeros.count -= counted[code].count
+    counted[column.zero] = zeros
+    return sample.n - zeros.count
+
+
+cdef double gain_if_all_parted(
+    const Bucket* counted, const Column* column, const Sample* sample, double centre
+) noexcept nogil:
+    """The gain of a branch for each bucket, with no penalty. No split in two has more."""
+    cdef double sum, total = 0
+    cdef uint32_t code
+    for code in range(column.n_codes + 1):
+        sum = (counted[code].sum - centre * counted[code].weight) * (counted[code].count > 0)
+        total += sum * (sum / max(counted[code].weight, 1e-300))
+    return sample.factor * total + (sample.cost if sample.criterion == NEWTON else 0)
 
 
 cdef const Sample* gather_sparse(

@@ -32,11 +32,11 @@ cdef class Splitter:
     cdef int n_features
     cdef int n_wanted
     cdef Offer* offers  # by feature
-    cdef Span* constant  # by feature: rows in which it has been found to have one code
+    cdef Span* constant  # by feature: rows among which it has been found to have no split
 
     # The node in hand.
     cdef const Sample* sample
-    cdef const Bucket* histogram
+    cdef Bucket* histogram
     cdef double centre
     cdef uint64_t key
     cdef Census census
@@ -46,7 +46,7 @@ cdef class Splitter:
 
     cdef int begin_tree(self, features) except -1
     cdef int best_split(
-        self, const Sample* sample, const Bucket* histogram, double centre, uint64_t key
+        self, const Sample* sample, Bucket* histogram, double centre, uint64_t key
     ) noexcept nogil
     cdef int draw(self, int place) noexcept nogil
     cdef bint is_constant(self, int feature) noexcept nogil

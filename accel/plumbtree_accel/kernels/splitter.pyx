@@ -20,7 +20,9 @@ from .search cimport (
     offer_threshold, promising_floor,
 )
 from .sorting cimport FEW
-from .sparse cimport equip_census, equip_thinned, gather_sparse, take_census
+from .sparse cimport (
+    add_zeros, equip_census, equip_thinned, gain_if_all_parted, gather_sparse, take_census,
+)
 from .subsets cimport offer_subset
 from .table cimport CodedTable
 
@@ -86,13 +88,14 @@ cdef class Splitter:
         return 0
 
     cdef int best_split(
-        self, const Sample* sample, const Bucket* histogram, double centre, uint64_t key
+        self, const Sample* sample, Bucket* histogram, double centre, uint64_t key
     ) noexcept nogil:
         """The feature whose offer wins, or −1. `centre` is to be taken off the histogram's sums."""
         cdef int i, feature, n_drawn = self.n_wanted
         cdef bint shuffles = n_drawn < self.n_features
         self.sample, self.histogram, self.centre, self.key = sample, histogram, centre, key
-        if self.table.has_sparse:
+        cdef bint all_counted = histogram != NULL and self.table.n_narrow == self.table.n_features
+        if self.table.has_sparse and not all_counted:
             take_census(&self.census, sample)
         if shuffles:
             for i in range(n_drawn):
@@ -224,13 +227,22 @@ cdef class Splitter:
         cdef const Column* column = self.table.columns + feature
         cdef Offer* offer = self.offers + feature
         cdef bint is_counted = self.histogram != NULL and is_narrow(column)
-        cdef const Bucket* counted
+        cdef Bucket* counted
+        cdef double bound
         begin_offer(work, &self.limits, offer)
         if self.is_constant(feature):
             return -INFINITY
 
         if is_counted:
             counted = self.histogram + (<Bundles>self.table.bundles).first_bucket[feature]
+            if column.entries != NULL:
+                # One side of any split has only rows with entries, and they are often too few.
+                if add_zeros(counted, column, sample, self.centre) < self.limits.least_count:
+                    self.constant[feature] = Span(sample.rows, sample.rows + sample.n)
+                    return -INFINITY
+                bound = gain_if_all_parted(counted, column, sample, self.centre)
+                if bound < promising_floor(rival, sample):
+                    return -INFINITY
             read_histogram(&work.buckets, counted, column.n_codes, self.centre)
         elif column.entries != NULL:
             sample = gather_sparse(&work.buckets, &work.thinned, column, sample, &self.census)
