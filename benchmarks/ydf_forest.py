@@ -27,6 +27,7 @@ class YdfForest(BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Any:
+        """Only to judge quality: its fast engines refuse very large trees."""
         if self.task == "Classifier":
-            return self.forest_.predict_class({"x": X}).astype(np.intp)
-        return self.forest_.predict({"x": X})
+            return self.forest_.predict_class({"x": X}, use_slow_engine=True).astype(np.intp)
+        return self.forest_.predict({"x": X}, use_slow_engine=True)

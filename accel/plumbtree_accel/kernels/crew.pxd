@@ -10,6 +10,8 @@ cdef class Crew:
     cdef void* job
     cdef int n_parts
     cdef int unclaimed
+    cdef int n_by_caller
+    cdef int n_by_helpers  # counted downward
     cdef int unfinished
     cdef int dismissed
 

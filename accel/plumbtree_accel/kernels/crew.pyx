@@ -57,6 +57,7 @@ cdef class Crew:
                 task(job, part, 0)
             return
         self.task, self.job, self.n_parts, self.unfinished = task, job, n_parts, n_parts - 1
+        self.n_by_caller = self.n_by_helpers = 0
         store(&self.unclaimed, n_parts - 1, RELEASE)
         task(job, 0, 0)
         while load(&self.unfinished, ACQUIRE):
@@ -65,10 +66,18 @@ cdef class Crew:
                 sched_yield()
 
     cdef bint help(self, int worker) noexcept nogil:
-        """Do one part, if one is free. The job is read after the claim, when it cannot change."""
+        """Do one part, if one is free. The job is read after the claim, when it cannot change.
+
+        The caller works up from the first part and the helpers down from the last, so that job
+        after job, each tends to meet the rows that its cache holds.
+        """
         cdef int left = load(&self.unclaimed, ACQUIRE)
         if left == 0 or not swap_if(&self.unclaimed, left, left - 1):
             return False
-        self.task(self.job, self.n_parts - left, worker)
+        if worker == 0:
+            self.n_by_caller += 1
+            self.task(self.job, self.n_by_caller, 0)
+        else:
+            self.task(self.job, self.n_parts + subtract(&self.n_by_helpers, 1, RELEASE), worker)
         subtract(&self.unfinished, 1, RELEASE)
         return True

@@ -7,13 +7,19 @@ from libc.string cimport memcpy
 import numpy as np
 
 from .core cimport Pair, Total, add_to, rounded, soft_size
-from .crew cimport Crew
+from .crew cimport Crew, share
 from .grower cimport Grower
 from .memory cimport Arena, address_of
 from .sapling cimport Sapling
 
 cdef enum:
-    ROWS_WORTH_SHARING = 8192
+    ROWS_IN_PART = 8192
+    LEAST_STRETCH = 64
+
+
+cdef struct Stretch:
+    const int32_t* rows
+    int n
 
 
 cdef class Leaves:
@@ -25,28 +31,38 @@ cdef class Leaves:
     cdef const int32_t* rows
     cdef int32_t* leaves
     cdef int n
+    cdef int n_parts  # It depends on the tree alone, and so does the order of every sum.
 
     # The job in hand.
     cdef const Pair* moments
     cdef const double* weights
+    cdef Total* totals  # by part and leaf: the weight's, and the sum's
     cdef Pair* sums
     cdef double* scores
     cdef double learning_rate
 
     def __cinit__(self, Grower grower):
         self.arena, self.tree, self.rows = Arena(), grower.sapling, grower.rows.rows
-        self.crew = grower.crew if self.tree.n_rows[0] > ROWS_WORTH_SHARING else Crew()
+        self.crew = grower.crew
         self.leaves = <int32_t*>self.arena.take(self.tree.n_nodes, sizeof(int32_t))
         self.sums = <Pair*>self.arena.take(self.tree.n_nodes, sizeof(Pair))
         cdef int i
         for i in range(self.tree.list_nodes(self.leaves)):
             self.leaves[self.n] = self.leaves[i]
             self.n += self.tree.nodes[self.leaves[i]].n_children == 0
+        self.n_parts = 1 + self.tree.n_rows[0] // max(ROWS_IN_PART, LEAST_STRETCH * <long>self.n)
+        self.totals = <Total*>self.arena.take(2 * <size_t>self.n_parts * self.n, sizeof(Total))
 
     cdef int add_up(self, moments, weights) except -1:
         self.moments, self.weights = <Pair*>address_of(moments), <double*>address_of(weights)
+        cdef int i
         with nogil:
-            self.crew.run(add_up_leaf, <void*>self, self.n)
+            self.crew.run(add_up_part, <void*>self, self.n_parts)
+            for i in range(self.n):
+                self.sums[self.leaves[i]] = Pair(
+                    merged(self.totals + 2 * i, self.n_parts, 2 * self.n),
+                    merged(self.totals + 2 * i + 1, self.n_parts, 2 * self.n),
+                )
         return 0
 
     def take_newton_steps(self, derivatives, weights):
@@ -91,27 +107,51 @@ cdef class Leaves:
         """Add each leaf's shrunk value to the scores of its rows."""
         self.scores, self.learning_rate = <double*>address_of(scores), learning_rate
         with nogil:
-            self.crew.run(advance_leaf, <void*>self, self.n)
+            self.crew.run(advance_part, <void*>self, self.n_parts)
 
 
-cdef void add_up_leaf(void* job, int part, int worker) noexcept nogil:
-    cdef int i, leaf = (<Leaves>job).leaves[part]
+# A part is the same share of every leaf's rows. So a thread keeps to one stretch of the table,
+# which its own cache holds, and no two write to one line.
+cdef inline Stretch stretch_of(void* job, int i, int part) noexcept nogil:
+    cdef int leaf = (<Leaves>job).leaves[i], n = (<Leaves>job).tree.n_rows[leaf]
     cdef const int32_t* rows = (<Leaves>job).rows + (<Leaves>job).tree.growth[leaf].start
+    cdef int n_parts = (<Leaves>job).n_parts, first = share(n, part, n_parts)
+    return Stretch(rows + first, share(n, part + 1, n_parts) - first)
+
+
+cdef void add_up_part(void* job, int part, int worker) noexcept nogil:
     cdef const Pair* moments = (<Leaves>job).moments
     cdef const double* weights = (<Leaves>job).weights
-    cdef Total weight = Total(0, 0), sum = Total(0, 0)
+    cdef Total* totals = (<Leaves>job).totals + 2 * <Py_ssize_t>part * (<Leaves>job).n
+    cdef Total weight, sum
+    cdef Stretch some
     cdef double w
-    for i in range((<Leaves>job).tree.n_rows[leaf]):
-        w = weights[rows[i]] if weights else 1
-        add_to(&weight, w * moments[rows[i]].weight)
-        add_to(&sum, w * moments[rows[i]].sum)
-    (<Leaves>job).sums[leaf] = Pair(rounded(weight), rounded(sum))
+    cdef int i, j
+    for i in range((<Leaves>job).n):
+        some, weight, sum = stretch_of(job, i, part), Total(0, 0), Total(0, 0)
+        for j in range(some.n):
+            w = weights[some.rows[j]] if weights else 1
+            add_to(&weight, w * moments[some.rows[j]].weight)
+            add_to(&sum, w * moments[some.rows[j]].sum)
+        totals[2 * i], totals[2 * i + 1] = weight, sum
 
 
-cdef void advance_leaf(void* job, int part, int worker) noexcept nogil:
-    cdef int i, leaf = (<Leaves>job).leaves[part]
-    cdef const int32_t* rows = (<Leaves>job).rows + (<Leaves>job).tree.growth[leaf].start
-    cdef double step = (<Leaves>job).learning_rate * (<Leaves>job).tree.values[leaf]
+cdef double merged(const Total* totals, int n, Py_ssize_t apart) noexcept nogil:
+    cdef Total total = Total(0, 0)
+    cdef Py_ssize_t i
+    for i in range(n):
+        add_to(&total, totals[i * apart].rough)
+        total.error += totals[i * apart].error
+    return rounded(total)
+
+
+cdef void advance_part(void* job, int part, int worker) noexcept nogil:
     cdef double* scores = (<Leaves>job).scores
-    for i in range((<Leaves>job).tree.n_rows[leaf]):
-        scores[rows[i]] += step
+    cdef Stretch some
+    cdef double step
+    cdef int i, j
+    for i in range((<Leaves>job).n):
+        some = stretch_of(job, i, part)
+        step = (<Leaves>job).learning_rate * (<Leaves>job).tree.values[(<Leaves>job).leaves[i]]
+        for j in range(some.n):
+            scores[some.rows[j]] += step

@@ -210,7 +210,8 @@ cdef class Routes:
         # Each tree takes a block of rows in turn, so that they stay in the cache, or if it is
         # large, so that it does.
         cdef Py_ssize_t block = max(BLOCK_BYTES // (X.shape[1] * X.dtype.itemsize), ABREAST)
-        block = max(block, 4 * <Py_ssize_t>self.most_nodes)
+        if self.most_nodes * sizeof(Step) > BLOCK_BYTES:
+            block = n
         self.expect(n)
         cdef Arena arena = Arena()
         cdef Arrival* path = <Arrival*>arena.take(self.most_nodes, sizeof(Arrival))
