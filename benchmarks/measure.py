@@ -25,6 +25,7 @@ SHORT = 0.1
 """Quick work is run until it has taken this many."""
 
 SINGLE_ROWS = 50
+MANY_COLUMNS = 1000
 BUDGET = 400_000_000
 """Cells times trees for a booster. Rounds are cut to fit it on wide tables with many classes."""
 
@@ -60,11 +61,12 @@ def best_time(run: Callable[[], object], benchmark: Any = None) -> float:
 def settings_of(case: Case, data: Data) -> Settings:
     """The case's settings, with fewer rounds where each round is many large trees."""
     settings = dict(case.settings)
-    if data.n_classes > 2 and "Boosting" in type(make(case.ours, data, 1, ())).__name__:
-        rounds = settings.get("n_estimators")
-        if isinstance(rounds, int):
-            share = min(3 / data.n_classes, BUDGET / (100 * data.n_classes * data.X["array"].size))
-            settings["n_estimators"] = max(1, round(rounds * share))
+    rounds, X = settings.get("n_estimators"), data.X["array"]
+    if isinstance(rounds, int) and "Boosting" in type(make(case.ours, data, 1, ())).__name__:
+        share = 1.0 if data.is_sparse else min(MANY_COLUMNS / X.shape[1], 1)
+        if data.n_classes > 2:
+            share = min(3 / data.n_classes, BUDGET / (100 * data.n_classes * X.size))
+        settings["n_estimators"] = max(1, round(rounds * share))
     return tuple(settings.items())
 
 

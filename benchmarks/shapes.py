@@ -1,4 +1,4 @@
-"""Generated tables of shapes that the kernels were not tuned to."""
+"""Generated tables of shapes that the usual tables lack."""
 
 from collections.abc import Callable
 from dataclasses import replace

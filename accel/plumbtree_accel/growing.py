@@ -15,6 +15,7 @@ from .kernels.grower import Grower
 from .kernels.leaves import Leaves
 from .kernels.pessimistic import collapse, prune_pessimistically
 from .parts import Part
+from .prediction import apply
 from .replay import Lesson, Replay, Replayer
 from .sampling import balanced, draw_rows, member_key, tree_features
 from .tree import Tree
@@ -59,7 +60,8 @@ class Training:
         """One tree. Threads share the columns of its trunk, and then take whole boughs."""
         grower = self.workshop.shared_grower(rules)
         if not has_boughs(rules, len(targets)):
-            return grow_tree(grower, targets, weights, key, features)
+            grower.last_tree = grow_tree(grower, targets, weights, key, features)
+            return grower.last_tree
         targets, weights = np.ascontiguousarray(targets), np.ascontiguousarray(weights)
         ranks = target_ranks(targets, rules)
         grower.grow(targets, weights, key, features, ranks, Part(bough_rows=len(targets) // BOUGHS))
@@ -72,6 +74,20 @@ class Training:
 
         list(self.workshop.each(grow_bough, range(len(boughs)), rules))
         return trunk.harvest()
+
+    def apply(self, tree: Tree) -> Indices:
+        """Each row's leaf. The grower of a small tree still has the rows in order of leaves."""
+        grower = self.workshop.shared
+        is_at_hand = grower and grower.last_tree is tree and grower.rules.algorithm == "cart"
+        if (
+            grower
+            and is_at_hand
+            and tree.n_node_samples[0] == self.X.shape[0] > 64 * tree.node_count
+        ):
+            leaves = np.fromiter(tree.walk(), np.intp)
+            leaves = leaves[tree.is_leaf[leaves]]
+            return grower.label_rows(leaves.tolist(), tree.n_node_samples[leaves].tolist())
+        return apply(tree, self.X)
 
     def forest(
         self,

@@ -23,9 +23,9 @@ ROWS_WORTH_THREADS = 1024
 def average_path_lengths(sizes: Any) -> Floats:
     """c(n) for each n."""
     n = np.maximum(sizes, 1.0)
-    return np.where(
-        n > 2, 2 * (np.log(np.maximum(n - 1, 1)) + EULER_GAMMA) - 2 * (n - 1) / n, n - 1
-    )
+    harmonic = np.log(np.maximum(n - 1, 1)) + EULER_GAMMA
+    lengths: Floats = np.where(n > 2, 2 * harmonic - 2 * (n - 1) / n, n - 1)
+    return lengths
 
 
 def isolation_forest(

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import THIN, Floats, Indices, Matrix
+from .kernels.inspection import paths_to
 from .kernels.routing import Routes
 from .kernels.tiles import Tiles
 from .tiling import can_tile, tiled
@@ -30,10 +31,15 @@ def is_thin(X: Matrix, n_trees: int = 1) -> bool:
     return bool(X.nnz * THIN < X.shape[0] * X.shape[1])
 
 
+def is_readable(X: Matrix) -> bool:
+    """Whether the kernels can read a matrix where it is."""
+    return isinstance(X, np.ndarray) and X.dtype in (np.float64, np.float32)
+
+
 def as_floats(block: Matrix) -> NDArray[Any]:
     """A dense block as the kernels read it. An array of doubles or floats is not copied."""
     dense: NDArray[Any] = block if isinstance(block, np.ndarray) else block.toarray()
-    return dense if dense.dtype in (np.float64, np.float32) else dense.astype(np.float64)
+    return dense if is_readable(dense) else dense.astype(np.float64)
 
 
 def as_block(block: Matrix, thin: bool) -> Matrix:
@@ -87,7 +93,7 @@ class Predictor:
         kernel = self._for_batches if is_batch else self._routes
         threads = max(min(threads, n * self._n_trees // WALKS_WORTH_A_THREAD), 1)
         most = WALKS_IN_BLOCK // self._n_trees
-        if rows is not None or not isinstance(X, np.ndarray) or X.dtype.char not in "fd":
+        if rows is not None or not is_readable(X):
             most = min(most, rows_in_block(X, thin))
         n_blocks = -(-n // (max(most, 1) * threads)) * threads
 
@@ -115,16 +121,21 @@ def predictor(
 def apply(tree: Tree, X: Matrix) -> Indices:
     """The node where each row ends."""
     routes = Routes([tree], [1.0], 1)
-    return np.concatenate([routes.ends(block) for block in blocks_of(X, is_thin(X))], dtype=np.intp)
+    blocks = [X] if is_readable(X) else blocks_of(X, is_thin(X))
+    return np.concatenate([routes.ends(block) for block in blocks], dtype=np.intp)
 
 
 def decision_path(tree: Tree, X: Matrix) -> Any:
     """The fraction of each row that reaches each node, as a CSR matrix."""
     from scipy import sparse
 
-    routes = Routes([tree], [1.0], 1)
-    parts = zip(*(routes.paths(block) for block in blocks_of(X, is_thin(X))), strict=True)
-    lengths, nodes, fractions = (np.concatenate(part) for part in parts)
+    if tree.spreads:
+        routes = Routes([tree], [1.0], 1)
+        parts = zip(*(routes.paths(block) for block in blocks_of(X, is_thin(X))), strict=True)
+        lengths, nodes, fractions = (np.concatenate(part) for part in parts)
+    else:
+        lengths, nodes = paths_to(apply(tree, X), tree.nodes)
+        fractions = np.ones(len(nodes))
     starts = np.concatenate([[0], np.cumsum(lengths)])
     paths = sparse.csr_matrix((fractions, nodes, starts), shape=(X.shape[0], tree.node_count))
     paths.sort_indices()

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from plumbtree_reference.tree import LEFT, SPREAD
+from plumbtree_reference.tree import LEFT
 
 from .arrays import Floats, Indices
 from .kernels.tiles import Tiles
@@ -38,7 +38,7 @@ Records = NDArray[np.void]
 
 def can_tile(trees: Sequence[Tree]) -> bool:
     """Whether every tree is binary, and has few enough leaves to number with a byte."""
-    return all(t.node_count < 2 * MOST_LEAVES and t.nodes["missing"][0] != SPREAD for t in trees)
+    return all(t.node_count < 2 * MOST_LEAVES and not t.spreads for t in trees)
 
 
 def tiled(trees: Sequence[Tree], scales: Sequence[float], n_groups: int) -> Tiles:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from plumbtree_reference.tree import Split
+from plumbtree_reference.tree import SPREAD, Split
 
 from .arrays import Flags, Floats, Indices
 from .kernels.inspection import ancestry, check_nodes
@@ -110,6 +110,11 @@ class Tree:
     def is_leaf(self) -> Flags:
         """Whether each node is a leaf."""
         return self.feature < 0
+
+    @property
+    def spreads(self) -> bool:
+        """Whether a row with a gap is spread over the branches, as in ID3 and C4.5."""
+        return bool(self.nodes["missing"][0] == SPREAD)
 
     @property
     def n_leaves(self) -> int:

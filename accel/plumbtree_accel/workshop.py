@@ -42,7 +42,7 @@ class Workshop:
         self._lay_bare = partial(bare_columns, X, n_levels)
         self._bare: CodedTable | None = None
         self._coded: CodedTable | None = None
-        self._shared: Grower | None = None
+        self.shared: Grower | None = None
         self._single: list[Grower] = []
 
     def coded_table(self, with_lookup: bool) -> CodedTable:
@@ -57,16 +57,16 @@ class Workshop:
     def muster(self) -> Crew:
         """Put all the threads into one crew."""
         if self._sharers and self.crew.size == 1:
-            self.crew, self._shared = Crew(self.threads), None
+            self.crew, self.shared = Crew(self.threads), None
             for worker in range(1, self.threads):
                 self._sharers.submit(self.crew.serve, worker)
         return self.crew
 
     def shared_grower(self, rules: Rules) -> Grower:
         """A grower that shares each large node among the threads."""
-        if self._shared is None or self._shared.rules != rules:
-            self._shared = Grower(self._table_for(rules), rules, self.muster())
-        return self._shared
+        if self.shared is None or self.shared.rules != rules:
+            self.shared = Grower(self._table_for(rules), rules, self.muster())
+        return self.shared
 
     def each(
         self, grow: Callable[[Grower, int], Result], indices: Sequence[int], rules: Rules
@@ -99,12 +99,12 @@ class Workshop:
             grower.cancelled = True
         if self.pool:
             self.pool.shutdown(cancel_futures=True)
-        self._shared, self._single = None, []
+        self.shared, self._single = None, []
 
     def _dismiss_crew(self) -> None:
         if self.crew.size > 1:
             self.crew.dismiss()
-            self.crew, self._shared = Crew(), None
+            self.crew, self.shared = Crew(), None
 
     def _table_for(self, rules: Rules) -> CodedTable:
         if rules.splitter == "random":

@@ -170,3 +170,15 @@ def test_threads_change_no_large_forest_and_none_of_its_predictions():
         totals.append(accel.predictor(trees).total(problem.X, threads=threads))
     assert_bit_for_bit(*forests)
     np.testing.assert_array_equal(*totals)
+
+
+@pytest.mark.parametrize("least_weight", [0, 1], ids=["some rows left out", "all rows"])
+def test_the_leaves_of_the_training_rows(least_weight):
+    problem, accel = table(9000, "classes"), engine_named("accel")
+    weights = np.maximum(problem.weights.round(), least_weight)
+    with accel.training(problem.X, problem.n_levels) as training:
+        trees = []
+        for depth in (1, 3, 5, None):
+            trees.append(training.tree(problem.y, weights, Rules(n_classes=3, max_depth=depth)))
+            for tree in trees:
+                np.testing.assert_array_equal(training.apply(tree), accel.apply(tree, problem.X))

@@ -35,7 +35,8 @@ cdef void gather(Buckets* buckets, const Column* column, const Sample* sample) n
     cdef uint32_t* row_codes = buckets.row_codes
     cdef const int32_t* rows = sample.rows
     cdef const uint8_t* codes = column.codes
-    cdef uint32_t code, width = column.width, mask = mask_of(width), lowest = UINT32_MAX, highest = 0
+    cdef uint32_t code, width = column.width, mask = mask_of(width)
+    cdef uint32_t lowest = UINT32_MAX, highest = 0
     cdef Py_ssize_t i, n = sample.n
     if n < ROWS_WORTH_VECTORS:
         for i in range(n):
@@ -43,7 +44,12 @@ cdef void gather(Buckets* buckets, const Column* column, const Sample* sample) n
             lowest, highest = min(lowest, code), max(highest, code)
         set_range(buckets, n, lowest, highest, column.n_codes)
         return
-    if width == 1:
+    # CART's rows ascend, so these are a whole stretch of the column, as at a root.
+    if width == 1 and sample.fractions == NULL and rows[n - 1] - rows[0] == n - 1:
+        codes += rows[0]
+        for i in range(n):
+            row_codes[i] = codes[i]
+    elif width == 1:
         for i in range(n):
             row_codes[i] = codes[rows[i]]
     else:

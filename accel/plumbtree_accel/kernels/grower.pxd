@@ -17,6 +17,7 @@ cdef class Grower:
     cdef readonly object rules
     cdef readonly Sapling sapling
     cdef public bint cancelled
+    cdef public object last_tree  # what a caller harvested, until the next tree begins
     cdef CodedTable table
     cdef Crew crew
     cdef Arena arena

@@ -99,7 +99,7 @@ cdef class Grower:
         self.rows.chosen = <int32_t*>address_of(part.rows)
         self.rows.n_chosen = 0 if part.rows is None else len(part.rows)
         self.root_weight, self.bough_rows = part.root_weight, part.bough_rows
-        self.boughs = []
+        self.boughs, self.last_tree = [], None
         cdef int depth = part.depth
         self.source.targets = <double*>address_of(targets)
         self.source.target_stride = targets.strides[0] // sizeof(double)
@@ -109,6 +109,18 @@ cdef class Grower:
         self.splitter.begin_tree(features)
         with nogil:
             self.grow_all(key, depth)
+
+    def label_rows(self, labels, sizes):
+        """For each row, the label of its run in the list. The runs must cover the table."""
+        result = np.empty(self.table.n_rows, np.intp)
+        cdef Py_ssize_t* by_row = <Py_ssize_t*>address_of(result)
+        cdef const int32_t* rows = self.rows.rows
+        cdef Py_ssize_t i, label, size
+        for label, size in zip(labels, sizes):
+            for i in range(size):
+                by_row[rows[i]] = label
+            rows += size
+        return result
 
     def take_sapling(self):
         """The sapling, which the next tree will then leave alone."""

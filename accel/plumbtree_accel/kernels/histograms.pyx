@@ -81,13 +81,13 @@ cdef class Histograms:
     cdef void enter(self, int slot, int base, int first, int end) noexcept nogil:
         """Move some bundles' tallies into the histogram. Their slots begin with bundle `base`."""
         cdef const Bundle* bundles = self.bundles.bundles
-        cdef Lanes* tallies = <Lanes*>self.tallies + slot * self.slot_size - bundles[base].first_code
+        cdef Lanes* tallies = <Lanes*>self.tallies + slot * self.slot_size
         cdef Lanes* whole = <Lanes*>self.remainder.buckets if self.remainder != NULL else NULL
         cdef int j
         for j in range(first, end):
             enter_bundle(
-                bundles + j, tallies + bundles[j].first_code, self.n_runs, self.slot_size,
-                <Lanes*>self.counted.buckets, whole,
+                bundles + j, tallies + (bundles[j].first_code - bundles[base].first_code),
+                self.n_runs, self.slot_size, <Lanes*>self.counted.buckets, whole,
             )
 
     cdef void keep(self, Histogram* histogram, int node, double gain) noexcept nogil:
@@ -129,8 +129,8 @@ cdef int runs_for(Bundles bundles, Py_ssize_t n) noexcept nogil:
     """Many rows are tallied in runs, for threads to share. The runs, and so the order of every
     sum, depend on the rows alone."""
     cdef Py_ssize_t least = CELLS_FOR_A_CODE * bundles.bundles[bundles.n].first_code + CELLS_IN_PART
-    cdef int n_runs = 1
-    while bundles.n <= BLOCK and n_runs < MOST_RUNS and n * bundles.n >= 2 * n_runs * n_runs * least:
+    cdef int n_runs = 1, most = MOST_RUNS if bundles.n <= BLOCK else 1
+    while n_runs < most and n * bundles.n >= 2 * n_runs * n_runs * least:
         n_runs *= 2
     return n_runs
 

@@ -25,6 +25,25 @@ def ancestry(records):
     return result[0], result[1]
 
 
+def paths_to(ends, records):
+    """How many nodes lie on the way to each of these, and those nodes, from the root down."""
+    all_parents, depths = ancestry(records)
+    ends = np.ascontiguousarray(ends, np.intp)
+    lengths = depths[ends] + 1
+    result = np.empty(lengths.sum(), np.int32)
+    cdef const Py_ssize_t* parents = <Py_ssize_t*>address_of(all_parents)
+    cdef const Py_ssize_t* lasts = <Py_ssize_t*>address_of(ends)
+    cdef int32_t* nodes = <int32_t*>address_of(result)
+    cdef Py_ssize_t row, node, at = len(result), n = len(ends)
+    with nogil:
+        for row in range(n - 1, -1, -1):
+            node = lasts[row]
+            while node >= 0:
+                at -= 1
+                nodes[at], node = node, parents[node]
+    return lengths, result
+
+
 def check_nodes(tree):
     """Raise ValueError unless the nodes are in the flat form. The arrays' types are trusted."""
     cdef const Node* nodes = <Node*>address_of(tree.nodes)

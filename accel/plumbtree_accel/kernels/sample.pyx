@@ -203,7 +203,8 @@ cdef inline void load_numbers(Sample* sample, const Source* source) noexcept nog
 cdef inline double centre_on_mean(Sample* sample, const Source* source) noexcept nogil:
     cdef const Lanes* weights = <Lanes*>sample.weights
     cdef Lanes* sums = <Lanes*>sample.sums
-    cdef Lanes miss, sum, squares, magnitude, ones = lanes(1, 1, 1, 1), centre = ones * sample.centre
+    cdef Lanes miss, sum, squares, magnitude, ones = lanes(1, 1, 1, 1)
+    cdef Lanes centre = ones * sample.centre
     cdef double slip = 0, more
     cdef Py_ssize_t i
     for again in range(4):

@@ -129,7 +129,7 @@ cdef void screen(
 
 
 cdef double highest_gain(Workspace* work, const Sample* sample) noexcept nogil:
-    """No split gains more than this. For a handful of numbers, it is the best cut of the targets."""
+    """No split gains more. For a handful of numbers, this is the best cut of the targets."""
     cdef Buckets* buckets = &work.buckets
     cdef const double* weights = sample.weights
     cdef const double* sums = sample.sums

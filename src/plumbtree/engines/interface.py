@@ -44,6 +44,9 @@ class Training(Protocol):
     ) -> Tree:
         """`grow.grow_tree`."""
 
+    def apply(self, tree: Tree) -> Indices:
+        """`tree.leaf_of` for each row of the table, as a node's number."""
+
     def forest(
         self,
         targets: Floats,

@@ -72,6 +72,9 @@ class Training:
         root = grow_tree(self.table, targets.tolist(), rules, weights.tolist(), key, features)
         return flattened(root)
 
+    def apply(self, tree: Tree) -> Indices:
+        return _leaves(tree, self.table.rows)
+
     def forest(
         self,
         targets: Floats,
@@ -163,9 +166,13 @@ def explainer(trees: Sequence[Tree], scales: Sequence[float], n_groups: int) -> 
 
 
 def apply(tree: Tree, X: Matrix) -> Indices:
+    return _leaves(tree, rows_of(X))
+
+
+def _leaves(tree: Tree, rows: Iterable[Sequence[float]]) -> Indices:
     order = linked(tree)
     numbers = {node: number for number, node in enumerate(order)}
-    return _indices(numbers[nodes.leaf_of(order[0], row)] for row in rows_of(X))
+    return _indices(numbers[nodes.leaf_of(order[0], row)] for row in rows)
 
 
 def decision_path(tree: Tree, X: Matrix) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from plumbtree.engines.interface import Round
+from plumbtree.engines.interface import Round, Training
 from plumbtree.inputs.dataset import Dataset
 from plumbtree.inputs.targets import known_labels
 from plumbtree_accel.arrays import Floats, Matrix
@@ -75,7 +75,14 @@ class AdaBoost(OverEstimator):
     def _vote(self) -> Literal["soft", "hard", "real"]:
         return "soft"
 
-    def _round(self, member: Tree | Learner, plan: Plan, data: Dataset, weights: Floats) -> Round:
+    def _round(
+        self,
+        member: Tree | Learner,
+        plan: Plan,
+        data: Dataset,
+        weights: Floats,
+        training: Training | None = None,
+    ) -> Round:
         """Judge a learner on the training rows."""
         raise NotImplementedError
 
@@ -104,7 +111,9 @@ class AdaBoost(OverEstimator):
                     member = fit_learner(
                         template, data, bag, key, are_counts=counts, by_probability=real
                     )
-                error, alpha, normaliser, weights = self._round(member, plan, data, weights)
+                error, alpha, normaliser, weights = self._round(
+                    member, plan, data, weights, training
+                )
                 if alpha > 0 or index == 0:
                     yield member, error, alpha, normaliser
                 if alpha in (0, inf):
@@ -219,11 +228,19 @@ class AdaBoostClassifier(Classifier, AdaBoost):
         if self.algorithm == "SAMME.R" and not hasattr(self.estimator, "predict_proba"):
             raise ValueError(f"SAMME.R needs predict_proba, which {name} does not have.")
 
-    def _round(self, member: Tree | Learner, plan: Plan, data: Dataset, weights: Floats) -> Round:
+    def _round(
+        self,
+        member: Tree | Learner,
+        plan: Plan,
+        data: Dataset,
+        weights: Floats,
+        training: Training | None = None,
+    ) -> Round:
         engine, rate, n_classes = self._engine, float(self.learning_rate), data.n_outputs
         if self.algorithm == "SAMME" and isinstance(member, Tree) and not plan.spreads:
             # Each node's class is found once, and not once for each row.
-            classes = engine.winners(member.values).astype(float).take(engine.apply(member, data.X))
+            leaves = training.apply(member) if training else engine.apply(member, data.X)
+            classes = engine.winners(member.values).astype(float).take(leaves)
             return engine.adaboost_round(classes != data.targets, weights, n_classes, rate)
         outputs = self._outputs(member, data.X)
         step = engine.adaboost_round(
@@ -288,6 +305,13 @@ class AdaBoostRegressor(Regressor, AdaBoost):
     def _template(self) -> Any:
         return DecisionTreeRegressor(max_depth=3) if self.estimator is None else self.estimator
 
-    def _round(self, member: Tree | Learner, plan: Plan, data: Dataset, weights: Floats) -> Round:
+    def _round(
+        self,
+        member: Tree | Learner,
+        plan: Plan,
+        data: Dataset,
+        weights: Floats,
+        training: Training | None = None,
+    ) -> Round:
         misses = data.targets - self._outputs(member, data.X)[:, 0]
         return self._engine.r2_round(misses, weights, self.loss, float(self.learning_rate))

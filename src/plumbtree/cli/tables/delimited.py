@@ -23,8 +23,10 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     )
     if encoding is None:
         raise DataError("The file is not CSV, TSV, Parquet or xlsx. If it is text, see --encoding.")
-    if encoding == "ascii" and is_ascii and b"\r" not in data:
-        return data, encoding
+    if encoding == "ascii" and is_ascii:
+        return data.replace(b"\r\n", b"\n").replace(
+            b"\r", b"\n"
+        ) if b"\r" in data else data, encoding
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
         return text.lstrip("\ufeff").encode(), encoding
