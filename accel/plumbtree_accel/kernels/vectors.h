@@ -3,8 +3,10 @@
 #pragma once
 #include <stdint.h>
 
-/* Compile a function for AVX2 and for the baseline; the loader picks one on each machine. */
-#if defined(__x86_64__) && defined(__GLIBC__) && __has_attribute(target_clones) && !defined(PLUMBTREE_BASELINE)
+/* Compile a function for AVX2 and for the baseline; the loader picks one on each machine.
+   Not with clang, which refuses to flatten clones. Unflattened, clang 14 leaves them empty. */
+#if defined(__x86_64__) && defined(__GLIBC__) && __has_attribute(target_clones) \
+    && !defined(__clang__) && !defined(PLUMBTREE_BASELINE)
 #define VECTORISED __attribute__((target_clones("avx2", "default"), flatten))
 #else
 #define VECTORISED
