@@ -182,3 +182,17 @@ def test_the_leaves_of_the_training_rows(least_weight):
             trees.append(training.tree(problem.y, weights, Rules(n_classes=3, max_depth=depth)))
             for tree in trees:
                 np.testing.assert_array_equal(training.apply(tree), accel.apply(tree, problem.X))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int16, np.int64])
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error"])
+def test_random_cuts_in_more_columns_than_a_vector_holds(criterion, dtype):
+    rng, problem = np.random.default_rng(0), table(120, TARGETS[criterion])
+    X = rng.integers([1, 2, 900, 5, 2, 1, 40, 3, 900, 7, 2], size=(120, 11)).astype(dtype)
+    if X.dtype.kind == "f":
+        X[:, 5], X[:, 7] = np.nan, rng.choice([-np.inf, 0, 1, np.inf], 120)
+        X[:, :3][rng.random((120, 3)) < 0.2] = np.nan
+    backward = replace(problem, X=np.repeat(X, 2, axis=1)[::-1, ::2], n_levels={3: 5})
+    for max_features in (None, 5):
+        rules = Rules(criterion=criterion, n_classes=3, splitter="random", max_depth=6)
+        assert_engines_agree(backward, replace(rules, max_features=max_features), threads=2)
