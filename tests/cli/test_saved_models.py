@@ -135,15 +135,51 @@ def test_a_class_that_the_model_never_saw_counts_as_wrong():
 def test_new_levels_and_units_are_pointed_out():
     write("t.csv", "size,city,code,blank,y\n5 kg,Bern,1,,a\n9 kg,Rome,2,,b\n")
     run(f"fit t.csv --target y {TREE} --set categorical_features=['code']")
-    write("new.csv", "size,city,code,blank,y\n900 g,BERN,3,x,A\n5 g,,2.0,x,b\n")
+    write("new.csv", "size,city,code,blank,y\n0.9 kg,BERN,3,x,A\n5 kg,,2.0,x,b\n")
     assert run("evaluate m new.csv").stderr.splitlines() == [
-        "Read 'size' as numbers: in g.",
+        "Read 'size' as numbers: in kg.",
         "Values of 'city' that the model never saw: 1, such as 'BERN'.",
         "Values of 'code' that the model never saw: 1, such as 3.0.",
         "Values of 'y' that the model never saw: 1, such as 'A'.",
     ]
     run(f"fit penguins.csv --target species {TREE}")
     assert not run("evaluate m penguins.csv").stderr
+
+
+@pytest.mark.parametrize(
+    ("fitted", "given", "message"),
+    [
+        ("{} kg", "900 g", "numbers in g, but the model was fitted on numbers in kg"),
+        ("{}%", "0.05", "bare numbers, but the model was fitted on numbers in %"),
+        ("{}", "5%", "numbers in %, but the model was fitted on bare numbers"),
+        ("${}", "€5", "numbers in €, but the model was fitted on numbers in $"),
+    ],
+)
+def test_another_unit_is_refused(fitted, given, message):
+    low, high = fitted.format(1), fitted.format(9)
+    write("t.csv", f"y,id,x\n{low},a,{low}\n{high},a,{high}\n")
+    for task in "classification", "regression":
+        run(f"fit t.csv --target y --task {task} {TREE}")
+        assert predicted(f"id,x\na,{high}\na,{low}\n") == [9, 1]
+        assert predicted("id,x\na,0\n") == [1]
+        assert len(predicted("id,x\na,\n")) == 1
+        write("new.csv", f"id,x,y\na,{given},{low}\n")
+        assert f"'x' holds {message}" in run("predict m new.csv", 3).stderr
+        assert predicted(f"id,x,y\na,{low},{given}\n") == [1]
+        assert f"'y' holds {message}" in run("evaluate m new.csv", 3).stderr
+
+
+def test_a_bare_number_is_in_the_models_unit():
+    write("t.csv", "x,y\n1 kg,a\n9 kg,b\n")
+    run(f"fit t.csv --target y {TREE}")
+    assert pt.load("m").schema_.units == {0: "kg"}
+    assert predicted("x\n8\n2\n") == ["b", "a"]
+
+
+def test_a_last_row_with_only_a_name_gets_a_prediction():
+    write("t.csv", "a,b,y\n1,1,p\n9,9,q\n")
+    run(f"fit t.csv --target y {TREE}")
+    assert len(predicted("name,a,b\nAnn Lee,1,1\nBo Li,9,9\nCy Ng,,\n", "--keep name")) == 3
 
 
 def test_classes_that_are_dates_are_read_as_dates():

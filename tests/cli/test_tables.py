@@ -85,6 +85,43 @@ def test_what_was_skipped_is_said(read):
     ]
 
 
+@pytest.mark.parametrize(
+    ("above", "last"),
+    [
+        ("Ann Lee", "Cy Ng"),
+        ("Ann Lee", "Mary Ann Ng"),
+        ("12 High Street", "Rose Cottage"),
+        ("#1 fan", "#2 fan"),
+        ("5 kg", "6 kg"),
+        ("1 Mar 2024", "2 Mar 2024"),
+    ],
+)
+def test_a_last_row_with_only_its_first_cell_is_data(read, above, last):
+    table = read(f"x,a,b\n{above},1,2\n{above},3,4\n{last},,\nSource: a survey,,\n")
+    assert (values(table)["a"], table.column("x").missing) == ([1, 3, None], 0)
+
+
+@pytest.mark.parametrize(
+    ("above", "last"),
+    [
+        ("7", "Source: census bureau"),
+        ("7", "Cy Ng"),
+        ("2024-03-01", "All rights reserved"),
+        ("Ann Lee", "Source: census"),
+        ("Ann Lee", "# All rights are reserved"),
+    ],
+)
+def test_a_padded_remark_is_skipped(read, above, last):
+    assert values(read(f"x,a,b\n{above},1,2\n{above},3,4\n{last},,\n"))["a"] == [1, 3]
+
+
+def test_a_last_line_that_may_be_either_is_refused(read):
+    with pytest.raises(DataError, match="'Cy Ng' may be a remark, or a row"):
+        read("x,a,b\nAnn,1,2\nBo,3,4\nCy Ng,,\n")
+    with pytest.raises(DataError, match="Line 4 has fewer"):
+        read("x,a,b\nAnn Lee,1,2\nBo Li,3,4\nCy Ng\n")
+
+
 def test_a_level_named_total_is_data(read):
     assert values(read("loss,n\ntotal,1\npart,2\ntotal,3\n"))["n"] == [1, 2, 3]
 
@@ -242,6 +279,57 @@ def test_spaces_and_accents_that_look_alike_are_one_level(column):
 def test_identifiers_too_long_for_64_bits_stay_apart(column):
     cells = [str(2**63), str(2**63 + 1)]
     assert column(*cells).values.to_list() == cells
+
+
+@pytest.mark.parametrize("before", [[], ["0.5"] * 1500, ["1"] * 1500], ids=["top", "late", "whole"])
+@pytest.mark.parametrize("form", ["{}", "-{}", "{:,} kg"])
+def test_numbers_that_floats_would_merge_are_refused(column, before, form):
+    cells = [*before, form.format(2**53 + 1), form.format(2**53), form.format(0.5)]
+    if "kg" in form:
+        cells = cells[len(before) :]
+    with pytest.raises(DataError, match=r"993.* and .*992.*cannot tell apart"):
+        column(*cells)
+    assert column(*cells, categorical=["x"]).values.to_list() == cells
+
+
+def test_large_numbers_that_stay_apart_are_read(column):
+    cells = ["0.5", "1e16", str(10**16), f"{10**16}.0", str(10**16 + 2), "inf", "NA"]
+    assert column(*cells).values.to_list() == [0.5, 1e16, 1e16, 1e16, 1e16 + 2, inf, None]
+
+
+def test_decimals_that_floats_would_merge_are_refused(tmp_path):
+    pl.DataFrame({"x": [Decimal(2**53), Decimal(2**53 + 1)]}).write_parquet(tmp_path / "t")
+    with pytest.raises(DataError, match="cannot tell apart"):
+        read_table(tmp_path / "t", Hints())
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1.2.3", "2.1.20"],
+        ["2.1.20", "2.1.21", "2.0.22"],
+        ["1.2.300", "1.2.301"],
+        ["2.1.20", "2.1.21", "2.1.22-rc1"],
+        ["1-2-3", "4/5/6"],
+    ],
+)
+def test_versions_are_not_dates(column, cells):
+    assert column(*cells).values.to_list() == cells
+
+
+def test_what_may_be_a_version_or_a_date_is_refused_until_settled(column):
+    with pytest.raises(DataError, match=r"dates or version numbers: data row 1 has '1\.3\.24'"):
+        column("1.3.24", "2.3.24")
+    assert column("1.3.24", "2.3.24", dates="day-first").values[0] == MARCH_FIRST
+    assert column("1.3.24", "2.3.24", categorical=["x"]).values[0] == "1.3.24"
+    assert column("1.3.24", "02.03.24").values[0] == MARCH_FIRST
+    assert column("13.11.24", "14.11.24").kind == "date"
+
+
+def test_a_year_has_two_digits_or_four(column):
+    assert column("1 Mar 24", "2 Mar 2024").values[0] == MARCH_FIRST
+    with pytest.raises(DataError, match=r"holds dates, but data row 3 has '1\.2\.3'"):
+        column("01.03.2024", "02.03.2024", "1.2.3")
 
 
 def test_na_can_be_a_value(column):

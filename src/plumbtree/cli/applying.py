@@ -53,7 +53,7 @@ def kind_of_target(model: Any) -> Known:
 
 
 def surprises(columns: list[Column], known: Mapping[str, Known]) -> Iterator[str]:
-    """What would change the answers without an error: a unit or notation, or a new level."""
+    """What would change the answers without an error: a notation, or a new level."""
     for column, levels in zip(columns, known.values(), strict=True):
         if isinstance(levels, str):
             if column.detail:
@@ -63,6 +63,17 @@ def surprises(columns: list[Column], known: Mapping[str, Known]) -> Iterator[str
                 f"Values of {column.name!r} that the model never saw: {len(new):,},"
                 f" such as {min(new)!r}."
             )
+
+
+def check_unit(column: Column, fitted: str) -> None:
+    """A bare number is in the model's unit, as it is in training. But 0.05 may well be 5%."""
+    is_share = "%" in fitted and column.values.dtype.is_numeric() and (column.values != 0).any()
+    if column.unit != fitted and (column.unit or is_share):
+        has, had = (f"numbers in {u}" if u else "bare numbers" for u in (column.unit, fitted))
+        raise DataError(
+            f"Column {column.name!r} holds {has}, but the model was fitted on {had}."
+            f" Convert the column to {had}."
+        )
 
 
 def read_rows(model: Any, path: Path, hints: Hints, target: str | None = None) -> Rows:
@@ -80,6 +91,9 @@ def read_rows(model: Any, path: Path, hints: Hints, target: str | None = None) -
     if target is not None:
         known[target] = kind_of_target(model)
     table = read_table(path, replace(hints, expected=list(known), known=known))
+    units = schema.units | {schema.n_features: schema.target_unit}
+    for place, column in enumerate(table.columns):
+        check_unit(column, units.get(place, ""))
     for note in [*table.notes, *surprises(table.columns, known)]:
         show(note, err=True)
     X = pl.DataFrame([column.values for column in table.columns[: schema.n_features]])

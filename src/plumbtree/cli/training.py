@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -121,7 +121,8 @@ def train(table: Table, target: Column | None, plan: Plan) -> tuple[Any, Outcome
     """The fitted estimator, and what there is to say of it."""
     task, reason = choose_task(target, plan)
     estimator = build(plan.model, task, plan.parameters, plan.seed)
-    X = pl.DataFrame([column.values for column in table.columns if column is not target])
+    features = [column for column in table.columns if column is not target]
+    X = pl.DataFrame([column.values for column in features])
     if X.width == 0:
         raise DataError("There is no column to learn from, besides the target.")
 
@@ -145,6 +146,11 @@ def train(table: Table, target: Column | None, plan: Plan) -> tuple[Any, Outcome
             estimator = clone(estimator)
             fit_in_view(estimator, X, None if target is None else labels, plan)
     notes.extend(dict.fromkeys(str(warning.message) for warning in caught))
+    estimator.schema_ = replace(
+        estimator.schema_,
+        units={j: column.unit for j, column in enumerate(features) if column.unit},
+        target_unit=target.unit if target else "",
+    )
 
     return estimator, Outcome(
         target=None if target is None else target.name,

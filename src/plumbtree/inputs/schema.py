@@ -22,6 +22,9 @@ class Schema:
     """The columns that had gaps in training."""
     target: str | None = field(default=None, compare=False)
     """The name of y, if it had one. It plays no part in encoding."""
+    units: dict[int, str] = field(default_factory=dict, compare=False)
+    """The unit, such as kg or %, of each column whose numbers had one in a table file."""
+    target_unit: str = field(default="", compare=False)
 
     @property
     def n_features(self) -> int:

@@ -26,6 +26,7 @@ class Column(Part):
     kind: Literal["number", "category", "time", "duration", "empty"]
     levels: tuple[str | bool | int | float, ...] | None
     had_gaps: bool
+    unit: str = ""
 
 
 class Penalty(Part):
@@ -143,6 +144,7 @@ class Fit(Part):
     start: Any
     start_member: Member | None
     attributes: dict[str, Any]
+    target_unit: str = ""
 
 
 class Model(Part):

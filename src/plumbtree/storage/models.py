@@ -114,10 +114,11 @@ def _stored_fit(model: Estimator) -> layout.Fit:
     start = record.start
     return layout.Fit(
         columns=[
-            layout.Column(name, kind, schema.levels.get(j), j in gaps)
+            layout.Column(name, kind, schema.levels.get(j), j in gaps, schema.units.get(j, ""))
             for j, (name, kind) in enumerate(zip(names, schema.kinds, strict=True))
         ],
         target=schema.target,
+        target_unit=schema.target_unit,
         seed=record.seed,
         class_weight=_plain(record.preparation.class_weight),
         validation_fraction=_plain(record.preparation.validation_fraction),
@@ -149,6 +150,8 @@ def _schema(fit: layout.Fit) -> Schema:
         levels={j: column.levels for j, column in enumerate(columns) if column.levels is not None},
         gaps=tuple(j for j, column in enumerate(columns) if column.had_gaps),
         target=fit.target,
+        units={j: column.unit for j, column in enumerate(columns) if column.unit},
+        target_unit=fit.target_unit,
     )
 
 

@@ -118,6 +118,7 @@ def settle(
     kind: Kind,
     details: list[str],
     is_known: bool,
+    unit: str = "",
 ) -> Reading | None:
     """Keep the ways of reading that read the most rows.
 
@@ -142,18 +143,34 @@ def settle(
 
     def column(way: Way) -> Column:
         said = [*details, *{"point": [], "comma": ["decimal comma"]}.get(way, [way])]
-        return Column(text.spread(best[way]), kind, "; ".join(said))
+        return Column(text.spread(best[way]), kind, "; ".join(said), unit)
 
     if not others:
         return column(way), way
     differs = pl.select(pl.any_horizontal(values.ne_missing(v) for _, v in others)).to_series()
     if not differs.any():
-        return Column(text.spread(values), kind, "; ".join(details)), None
+        return Column(text.spread(values), kind, "; ".join(details), unit), None
     row, word = text.first(differs)
     option = "--decimal" if kind == "number" else "--dates"
     choices = " or ".join(f"{option} {way}" for way in best)
     message = f"Column {name!r} can be read two ways: data row {row:,} has {word!r}."
     return Doubt({way: column(way) for way in best}, f"{message} Give {choices}."), None
+
+
+def are_versions(text: Text, words: pl.Series, hints: Hints) -> bool:
+    """Whether what looks like dates is version numbers. 2.1.20 alone could be either."""
+    dotted = words.str.contains(dates.VERSION)
+    if (words.str.contains(dates.LOOKS_LIKE) & ~dotted).any():
+        return False
+    if (dotted & ~words.str.contains(dates.DOTTED_DAY)).any():
+        return True
+    if not hints.dates and (short := dotted & (words.str.len_chars() < len("31.12.99"))).any():
+        (row, word), name = text.first(short), text.cells.name
+        raise DataError(
+            f"Column {name!r} may hold dates or version numbers: data row {row:,} has {word!r}."
+            f" Give --dates day-first or --categorical {name!r}."
+        )
+    return False
 
 
 def read_text(cells: pl.Series, missing: list[str], hints: Hints, kind: Kind | None) -> Reading:
@@ -168,7 +185,7 @@ def read_text(cells: pl.Series, missing: list[str], hints: Hints, kind: Kind | N
     words = words.set(absent.fill_null(False), None)
     present, reading = words.is_not_null(), None
     has_dates = 2 * text.rows(words.str.contains(dates.LOOKS_LIKE)) >= text.rows(present) > 0
-    if kind == "date" or (has_dates and kind is None):
+    if kind == "date" or (has_dates and kind is None and not are_versions(text, words, hints)):
         orders = [hints.dates] if hints.dates else dates.orders(words)
         days = {order: dates.parse(words, order) for order in orders}
         reading = settle(text, present, days, "date", dates.assumptions(words), bool(kind))
@@ -176,7 +193,8 @@ def read_text(cells: pl.Series, missing: list[str], hints: Hints, kind: Kind | N
         bare, unit = numbers.without_unit(words)
         marks: tuple[Mark, ...] = get_args(Mark)
         ways = {mark: numbers.to_numbers(numbers.parse(bare, mark)) for mark in marks}
-        reading = settle(text, present, ways, "number", [f"in {unit}"] if unit else [], bool(kind))
+        details = [f"in {unit}"] if unit else []
+        reading = settle(text, present, ways, "number", details, bool(kind), unit)
     return reading or (categories(text), None)
 
 
@@ -185,6 +203,25 @@ def is_identifier(cells: pl.Series, values: pl.Series) -> bool:
     if not values.dtype.is_float() or not (values.abs() >= 2.0**63).any():
         return False
     return bool(cells.filter(values.is_not_null()).str.contains(r"^\s*[-+]?\d+\s*$").all())
+
+
+def check_apart(cells: pl.Series, values: pl.Series) -> None:
+    """Refuse different numbers that became one float. The estimator could no longer tell."""
+    if cells.dtype.is_float() or not (large := numbers.beyond_exact(values)).any():
+        return
+    written = cells.filter(large).cast(pl.String)
+    # Among numbers so close, the significant digits tell, whatever the notation.
+    digits = written.str.normalize("NFKC").str.replace_all(r"[eE].*|\D", "").str.strip_chars("0")
+    found = pl.DataFrame({"cell": written, "digits": digits, "value": values.filter(large)})
+    found = found.unique(["value", "digits"], keep="first", maintain_order=True)
+    merged = found.filter(pl.col("value").is_duplicated()).sort("value", maintain_order=True)
+    if merged.height:
+        first, second = merged["cell"].head(2)
+        raise DataError(
+            f"Column {cells.name!r} holds {first!r} and {second!r}, which 64-bit floats cannot tell"
+            f" apart. Subtract an offset, or give --categorical {cells.name!r} or --ignore"
+            f" {cells.name!r}."
+        )
 
 
 def read_typed(values: pl.Series, missing: list[str]) -> Column:
@@ -267,5 +304,7 @@ def read_columns(cells: Cells, hints: Hints) -> list[Column]:
         if hints.missing and not cells.typed and reading.values.dtype.is_numeric():
             certain = [word for word in hints.own_words if not re.match(numbers.EITHER, word)]
             reading = replace(reading, values=numbers.without_codes(reading.values, certain))
+        if not hints.known:
+            check_apart(cells.frame[reading.name], reading.values)
         columns.append(reading)
     return columns

@@ -1,20 +1,27 @@
 """Dates and times. Those with an offset are moved to UTC."""
 
+import re
+
 import polars as pl
 
 from plumbtree.cli.tables.types import Order
 
 LOOKS_LIKE = r"^(?:\d{1,4}[-/.]\d{1,2}[-/.]\d|\d{1,2}[- ]\p{L}{3,9}[- ]\d|\p{L}{3,9} \d{1,2},? \d)"
 DAYS: dict[Order | None, list[str]] = {
-    None: ["%Y-%m-%d", "%d %B %Y", "%d-%B-%y", "%d-%B-%Y", "%B %d %Y"],
+    None: ["%Y-%m-%d", "%d %B %y", "%d %B %Y", "%d-%B-%y", "%d-%B-%Y", "%B %d %Y"],
     "day-first": ["%d-%m-%y", "%d-%m-%Y"],
     "month-first": ["%m-%d-%y", "%m-%d-%Y"],
     "year-first": ["%y-%m-%d"],
 }
 TIMES = ["", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p"]
 MOMENT = pl.Datetime("us")
+FIELDS = {"%Y": r"\d{4}", "%y": r"\d\d", "%m": r"\d\d?", "%d": r"\d\d?", "%B": r"\p{L}+", " ": " ?"}
 
-SHORT_YEAR = r"^\d{1,2}[-/.](?:\d{1,2}|\p{L}+)[-/.]\d\d\b"
+VERSION = r"^[1-9]?\d\.[1-9]?\d\.(?:0|[1-9]\d{0,2})(?:$|[-+.a-z])"
+"""Three numbers with no leading zero, no full year and no time."""
+DOTTED_DAY = r"^[1-9]\d?\.[1-9]\d?\.\d\d$"
+
+SHORT_YEAR = r"^\d{1,2}[-/. ](?:\d{1,2}|\p{L}+)[-/. ]\d\d\b"
 MAY_LEAD_WITH_YEAR = r"^\d\d-\d\d-\d\d\b"
 
 SERIAL = r"^[1-6]\d{4}(?:\.\d+)?$"
@@ -52,11 +59,11 @@ def parse(texts: pl.Series, order: Order) -> pl.Series:
         .str.replace(r" ?(?:Z|UTC|GMT)$", "+00:00")
         .str.replace(",", "", literal=True)
     )
-    year_first = uniform.str.contains(r"^\d{4}-")
     days = from_serials(texts)
     for day in DAYS[None] + DAYS[order]:
-        # %Y would also take the 01 of 01-02-03 for a year.
-        unread = (days.is_null() & (year_first == day.startswith("%Y"))).arg_true()
+        # The parser would take any number of digits for a year.
+        shape = re.sub("%.| ", lambda field: FIELDS[field[0]], day)
+        unread = (days.is_null() & uniform.str.contains(rf"^{shape}\b")).arg_true()
         for time in TIMES:
             moments = uniform.gather(unread).str.to_datetime(day + time, strict=False, cache=False)
             days = days.scatter(unread, moments.dt.replace_time_zone(None).cast(MOMENT))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from plumbtree.cli.errors import DataError
+from plumbtree.cli.tables.dates import LOOKS_LIKE
 from plumbtree.cli.tables.types import MISSING, Cells, Grid, literal, plain
 
 HEAD = 200
@@ -18,6 +19,12 @@ UNITS_SHOWN_BY = 10
 NO_UNIT = re.compile(r"[-–—]*|\[.*\]|\(.*\)")
 UNIT = re.compile(r"\D{1,12}[23]?")
 TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|合计|总计):?", re.IGNORECASE)
+REMARK = (
+    r"(?i)\s*(?:[#*†©]|(?:(?:data )?sources?|notes?|quelle|注|来源) ?[:：]"
+    r"|(?:exported|generated|printed)(?::| on | by | at | from ))"
+)
+FIGURE = rf"{LOOKS_LIKE}|^\W*\d[\W\d]*\S{{0,7}}\s*$"
+"""A date, or a number with any unit."""
 
 
 def filled(row: Sequence[str | None]) -> list[str]:
@@ -76,13 +83,37 @@ def without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.filter(~pl.int_range(pl.len()).is_in(blank.implode()))
 
 
+def is_remark(label: str, above: pl.DataFrame) -> bool:
+    """Whether a phrase alone in the first column is no row of data. If it may be either, stop."""
+    rows = above.filter(pl.any_horizontal(pl.nth(range(1, above.width)).is_not_null()))
+    cells = pl.Series(
+        filled(rows.to_series().tail(HEAD).cast(pl.String).to_list()), dtype=pl.String
+    )
+    if re.match(REMARK, label) and not cells.str.contains(f"^{REMARK}").any():
+        return True
+    if cells.is_empty():
+        return False
+    has_figures = 2 * cells.str.contains(FIGURE).sum() > len(cells)
+    if has_figures and not pl.Series([label]).str.contains(FIGURE).item():
+        return True
+    most = max(len(cell.split()) for cell in cells)
+    if len(label.split()) > most + (most > 1):
+        raise DataError(
+            f"Below the table, {label[:60]!r} may be a remark, or a row with only"
+            f" {above.columns[0]!r} filled. Put # before a remark, or move a row above a full one."
+        )
+    return False
+
+
 def is_footer(row: Sequence[str | None], above: pl.DataFrame) -> bool:
     """A total, or a lone remark, whose label is no value of its column elsewhere."""
     place, label = next((i, cell) for i, cell in enumerate(row) if cell and filled([cell]))
     others = filled(row[place + 1 :])
     total = TOTAL.fullmatch(plain(label)) and not any(map(str.isalpha, others))
     remark = place == 0 and len(row) > 2 and not others and " " in plain(label)
-    return bool(total or remark) and label not in above.to_series(place)
+    if not (total or remark) or label in above.to_series(place):
+        return False
+    return bool(total) or is_remark(plain(label), above)
 
 
 def is_units(top: pl.DataFrame) -> bool:

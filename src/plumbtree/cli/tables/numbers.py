@@ -56,6 +56,13 @@ def to_numbers(texts: pl.Series) -> pl.Series:
     return texts.cast(pl.Float64, strict=False)
 
 
+def beyond_exact(values: pl.Series) -> pl.Series:
+    """Which are floats so large that each stands for several whole numbers."""
+    if not values.dtype.is_float():
+        return pl.Series([False])
+    return values.abs().is_between(2.0**53, float("inf"), closed="left")
+
+
 def plain_numbers(cells: pl.Series, missing: list[str], decimal: Mark | None) -> pl.Series | None:
     """The quick way, for a column that a program wrote: bare numbers that read only one way."""
     sample = cells.head(SAMPLE).drop_nulls()

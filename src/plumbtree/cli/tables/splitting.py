@@ -16,8 +16,8 @@ from typing import Any
 import polars as pl
 
 from plumbtree.cli.errors import DataError
-from plumbtree.cli.tables.layout import filled, skipped
-from plumbtree.cli.tables.numbers import SAMPLE, plain_numbers
+from plumbtree.cli.tables.layout import REMARK, filled, skipped
+from plumbtree.cli.tables.numbers import SAMPLE, beyond_exact, plain_numbers
 from plumbtree.cli.tables.types import Hints, plain
 
 LONGEST_CELL = 2_000_000
@@ -73,9 +73,12 @@ def parse_typed(body: Body, hints: Hints) -> pl.DataFrame:
                 if word := cells.filter(values.is_null()).max():
                     gaps[cells.name] = word
     try:
-        return body.parsed(schema, null_values=gaps or None)
+        frame = body.parsed(schema, null_values=gaps or None)
     except pl.exceptions.ComputeError:
         return body.parsed(body.as_text)
+    # Only their text shows whether floats have merged such numbers.
+    large = {column.name: pl.String for column in frame if beyond_exact(column).any()}
+    return body.parsed(schema | large, null_values=gaps or None) if large else frame
 
 
 def is_regular(body: Body, cells: pl.DataFrame) -> bool:
@@ -94,7 +97,8 @@ def is_remark(cells: list[str], width: int, last_row: list[str]) -> bool:
     if cells[0].startswith("#"):
         return not last_row[0].startswith("#")
     is_row = any(cells[0].count(other) == width - 1 > 1 for other in ";|")
-    return len(cells) == 1 and " " in cells[0] and not is_row
+    is_alike = len(cells[0].split()) == len(last_row[0].split()) and not re.match(REMARK, cells[0])
+    return len(cells) == 1 and " " in cells[0] and not is_row and not is_alike
 
 
 def checked_rows(body: Body, remarks: list[str]) -> Iterator[list[str]]:

@@ -88,6 +88,7 @@ class Column:
     values: pl.Series
     kind: Kind
     detail: str = ""
+    unit: str = ""
 
     @property
     def name(self) -> str:
