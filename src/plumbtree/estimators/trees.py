@@ -104,7 +104,7 @@ class TreeClassifier(Classifier, SingleTree):
             lambda: engine.predictor([tree.with_values(engine.winners(tree.values)[:, None])]),
         )
         codes = predictor.total(self._encode(X), threads=self._threads)
-        return self.classes_.take(codes[:, 0].astype(np.intp))
+        return np.asarray(self.classes_.take(codes[:, 0].astype(np.intp)))
 
 
 @with_parameters

@@ -115,7 +115,7 @@ def _codes(column: Column, levels: Sequence[Any]) -> NDArray[Any]:
     codes = [i if i < len(levels) and levels[i] == label else np.nan for i, label in places]
     # A gap's −1 reads the last entry.
     table = np.array([*codes, np.nan], dtype=np.float32)
-    return table.take(column.values)
+    return np.asarray(table.take(column.values))
 
 
 def _assembled(source: Source, rows: Indices | None, columns: dict[int, NDArray[Any]]) -> Matrix:

@@ -147,7 +147,7 @@ def _suits(loss: losses.Loss, n_outputs: int) -> bool:
 
 def _check_population(population: Population) -> None:
     n, rows, weights = population.n_rows, population.rows, population.weights
-    fits = n > 0 and (rows is None or _is_vector(rows, "i", n))
+    fits: Any = n > 0 and (rows is None or _is_vector(rows, "i", n))
     if weights is not None:
         fits = fits and _is_vector(weights, "f", n) and 0 < weights.min() <= weights.max() < np.inf
     require(fits, "The rows that the samples were drawn from are impossible.")
@@ -170,7 +170,7 @@ def _check_learner(learner: Learner, schema: Schema, n_classes: int | None) -> N
     features, member, width = learner.features, learner.estimator, schema.n_features
     require(learner.n_classes == n_classes, "A member does not match the classes.")
     if features is not None:
-        fits = _is_vector(features, "i") and 0 <= features.min() <= features.max() < width
+        fits: Any = _is_vector(features, "i") and 0 <= features.min() <= features.max() < width
         require(fits, "A member's feature is out of range.")
         width = len(features)
     if isinstance(member, Estimator):
