@@ -353,3 +353,15 @@ def test_bad_arguments_are_named():
         pt.explain(CART(), X, y)
     with pytest.raises(TypeError, match="not Ridge"):
         pt.explain(Ridge().fit(X, y), X, y)
+
+
+@pytest.mark.parametrize("kind", [pt.NewtonBoostingRegressor, pt.GradientBoostingRegressor])
+def test_an_unsplit_tree_shows_no_trace_of_rounding(kind):
+    X, y = np.zeros((6, 1)), np.array([0.1, 0.2, 0.3, 0.7, 0.9, 0.35])
+    model = kind(n_estimators=2).fit(X, y)
+    text = str(pt.explain(model, X, row=0))
+    assert "The root answers 0." in text
+    assert "F = 0.425 + 0.1·0 + 0.1·0 = 0.425" in text
+    assert "value: 0\n" in str(pt.explain(model, X, y))
+    small = kind(n_estimators=1, min_samples_leaf=1).fit(y[:, None], 1e-20 * y)
+    assert "0.1·0 " not in str(pt.explain(small, y[:, None], row=0))

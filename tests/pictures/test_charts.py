@@ -75,3 +75,11 @@ def test_scikit_learn_draws_partial_dependence(ax):
     display = PartialDependenceDisplay.from_estimator(model, X, [0], grid_resolution=9, ax=ax)
     grid, heights = display.lines_[0, 0].get_data()
     assert heights == pytest.approx(3 * grid, abs=0.2)
+
+
+def test_a_label_may_start_with_an_underscore(ax):
+    for label in "_first", "second":
+        pt.plot_pruning_path(pt.DecisionTreeClassifier(), X, y, label=label, ax=ax)
+    ax.figure.draw_without_rendering()
+    texts = [text.get_text().lstrip("\N{ZERO WIDTH SPACE}") for text in ax.get_legend().get_texts()]
+    assert texts == ["_first", "second"]

@@ -102,8 +102,18 @@ def is_tied(shares: Sequence[float]) -> bool:
     return first_best(shares) != len(shares) - 1 - first_best(shares[::-1])
 
 
+def trace_of(model: Any, tree: Tree) -> float:
+    """The size up to which a boosted tree's value is only the rounding of its residuals."""
+    if not isinstance(start := model.record_.start, np.ndarray):
+        return 0.0
+    spread = 1.0 if hasattr(model, "classes_") else abs(tree.impurity[0]) ** 0.5
+    return 1e-14 * float(max(np.abs(start).max(), np.abs(tree.values).max(), spread))
+
+
 def as_estimator(model: Any, tree: Tree, plan: Plan) -> Any:
     """A tree as an estimator with the model's names, for the exports and pictures."""
+    if (traces := (tree.values != 0) & (np.abs(tree.values) <= trace_of(model, tree))).any():
+        tree = replace(tree, values=np.where(traces, 0.0, tree.values))
     holder = copy(model)
     holder.record_ = replace(model.record_, trees=(tree,), plans=(plan,))
     return members_of(holder)[0]
@@ -214,9 +224,9 @@ def require_same(own: Tree, again: Tree, name: str, may_be_pruned: bool = False)
     )
     if may_be_pruned:
         for node in np.flatnonzero(~own.is_leaf).tolist():
-            if repr(own.split(node)) != repr(again.split(twins[node])):
+            if repr(own.split(node)) != repr(again.split(int(twins[node]))):
                 break
-            twins[own.children(node)] = again.children(twins[node])
+            twins[own.children(node)] = again.children(int(twins[node]))
         else:
             is_same = True
     if not is_same:

@@ -26,7 +26,7 @@ from plumbtree_reference.weighting import mean
 from .document import Block, Cell, Heading, Note, Paragraph, Table, formula
 from .forests import ANOMALY_SCORE
 from .notation import Math, added, exact, factor, number, result
-from .replay import MOST_ROWS, as_estimator, cut_note, is_tied
+from .replay import MOST_ROWS, as_estimator, cut_note, is_tied, trace_of
 
 Outputs = list[list[float]]
 LINKS: dict[type, str] = {
@@ -150,7 +150,9 @@ def _boosted(model: Any, matrix: Matrix, outputs: Outputs) -> Generator[Block, N
     for k, start in enumerate(starts):
         steps = list(zip(record.scales[k::size], outputs[k::size], strict=True))
         scores.append(fsum([start, *(rate * leaf for rate, (leaf,) in steps)]))
-        terms = [number(start), *(f"{number(rate)}·{factor(leaf)}" for rate, (leaf,) in steps)]
+        terms = [number(start)]
+        for (rate, (leaf,)), tree in zip(steps, record.trees[k::size], strict=True):
+            terms.append(f"{number(rate)}·{factor(leaf * (abs(leaf) > trace_of(model, tree)))}")
         whose = f"For {shown(model.classes_[k])}: " if size > 1 else ""
         yield Paragraph(whose, Math(f"F = {added(terms)} = {number(scores[-1])}"))
     if isinstance(loss, losses.Custom) and hasattr(model, "classes_"):

@@ -186,6 +186,8 @@ def _counted_curve(ax: "Axes", values: Iterable[float] | Floats, label: str | No
 
 def _with_legend(ax: "Axes", label: str | None) -> "Axes":
     if label is not None:
+        if str(label).startswith("_"):  # matplotlib leaves such a label out of the legend.
+            ax.lines[-1].set_label(f"\N{ZERO WIDTH SPACE}{label}")
         for text in ax.legend(frameon=False, prop={"family": _fonts()}).get_texts():
             text.set_parse_math(False)
     return ax
