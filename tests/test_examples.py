@@ -1,4 +1,6 @@
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import matplotlib
@@ -14,9 +16,10 @@ EXPECTED = {
     "pruning": ("ccp_alpha=0.01: 7 leaves", "pruning.png"),
     "worked_examples": ("Wrote watermelon.html", "watermelon.html"),
 }
+SCRIPTS = sorted(path for path in ROOT.glob("examples/*.py") if path.stem != "conftest")
 
 
-@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
 def test_example(script, tmp_path, monkeypatch, capsys):
     matplotlib.use("agg")
     monkeypatch.chdir(tmp_path)
@@ -27,3 +30,10 @@ def test_example(script, tmp_path, monkeypatch, capsys):
     assert Path(name).stat().st_size > 1000
     if (kept := ROOT / "docs" / "images" / name).exists():
         assert kept.read_text(encoding="utf-8") == Path(name).read_text(encoding="utf-8")
+
+
+def test_collecting_the_examples_runs_none(tmp_path):
+    words = [sys.executable, "-m", "pytest", "--collect-only", ROOT / "examples"]
+    done = subprocess.run(words, cwd=tmp_path, capture_output=True, check=False)
+    assert done.returncode == pytest.ExitCode.NO_TESTS_COLLECTED
+    assert not any(path.is_file() for path in tmp_path.rglob("*"))
