@@ -23,7 +23,9 @@ from .workshop import Workshop
 
 BOUGHS = 16
 """A bough has at most one in this many of the rows."""
-ROWS_WORTH_BOUGHS, SHALLOW = 8192, 8
+ROWS_WORTH_BOUGHS, DEPTH_WORTH_BOUGHS = 8192, 9
+ROWS_FOR_A_NODE = 64
+"""Listing a node in Python takes as long as sending so many rows down the tree."""
 
 
 @contextmanager
@@ -78,16 +80,14 @@ class Training:
     def apply(self, tree: Tree) -> Indices:
         """Each row's leaf. The grower of a small tree still has the rows in order of leaves."""
         grower = self.workshop.shared
-        is_at_hand = grower and grower.last_tree is tree and grower.rules.algorithm == "cart"
-        if (
-            grower
-            and is_at_hand
-            and tree.n_node_samples[0] == self.X.shape[0] > 64 * tree.node_count
-        ):
-            leaves = np.fromiter(tree.walk(), np.intp)
-            leaves = leaves[tree.is_leaf[leaves]]
-            return grower.label_rows(leaves.tolist(), tree.n_node_samples[leaves].tolist())
-        return apply(tree, self.X)
+        if grower is None or grower.last_tree is not tree or grower.rules.algorithm != "cart":
+            return apply(tree, self.X)
+        n_rows = self.X.shape[0]
+        if tree.n_node_samples[0] < n_rows or n_rows <= ROWS_FOR_A_NODE * tree.node_count:
+            return apply(tree, self.X)
+        nodes = np.fromiter(tree.walk(), np.intp)
+        leaves = nodes[tree.is_leaf[nodes]]
+        return grower.label_rows(leaves.tolist(), tree.n_node_samples[leaves].tolist())
 
     def forest(
         self,
@@ -120,7 +120,7 @@ class Training:
 
 def has_boughs(rules: Rules, n_rows: int) -> bool:
     """Whether a tree is large, and its subtrees independent. Threads have no say in this."""
-    is_deep = rules.max_depth is None or rules.max_depth > SHALLOW
+    is_deep = rules.max_depth is None or rules.max_depth >= DEPTH_WORTH_BOUGHS
     is_plain = rules.algorithm == "cart" and rules.criterion != "newton"
     return is_deep and is_plain and rules.max_leaf_nodes is None and n_rows >= ROWS_WORTH_BOUGHS
 

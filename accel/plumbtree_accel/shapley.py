@@ -8,8 +8,8 @@ from threading import Event
 import numpy as np
 
 from .arrays import Floats, Matrix
+from .blocks import CELLS_IN_BLOCK, as_floats, row_major
 from .kernels.shapley import Game
-from .prediction import CELLS_IN_BLOCK, as_floats, row_major
 from .tree import Tree
 
 LANES = 4

@@ -82,7 +82,8 @@ def slots_of(n_nodes: int, inner: Indices, lefts: Indices, n_earlier: Indices) -
     """Each node's slot, given each test's node, its left child, and its tree's tests before it."""
     slots, heirs = np.zeros(n_nodes, np.intp), np.arange(n_nodes)
     slots[lefts + 1], heirs[lefts] = n_earlier + 1, inner
-    for _ in range(8):  # Each pass doubles how far up a chain of left children `heirs` points.
+    # Each pass doubles how far up a chain of left children `heirs` points.
+    for _ in range((MOST_LEAVES - 1).bit_length()):
         heirs = heirs[heirs]
     return slots[heirs]
 

@@ -2,9 +2,15 @@ from libc.stdint cimport int32_t, uint8_t
 
 from .memory cimport Arena
 
+cdef enum:
+    # Between bundles, or the commonest codes of full columns would share one set of the cache.
+    SPARE_CODES = 2
+    MOST_TALLIES = 257 + SPARE_CODES  # in one bundle: a byte's codes, and the gap
+
 
 cdef struct Bundle:
-    const uint8_t* codes  # by row
+    const uint8_t* codes  # by row, until `by_row` is laid out
+    bint owns_codes  # or else they are still its first member's
     int size  # how many codes
     int first_code  # where its tallies begin
     int n_members

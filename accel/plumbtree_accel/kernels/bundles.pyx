@@ -97,10 +97,10 @@ cdef list join(
                 return None
             found[size], pairs[pair] = pair, size + 1
             size += 1
-    cdef uint8_t* codes = <uint8_t*>olds if bundle.n_members else <uint8_t*>scratch.take(n, 1)
+    cdef uint8_t* codes = <uint8_t*>olds if bundle.owns_codes else <uint8_t*>scratch.take(n, 1)
     for row in range(n):
         codes[row] = pairs[olds[row] * n_codes + news[row]] - 1
-    bundle.codes, bundle.size, bundle.n_members = codes, size, True
+    bundle.codes, bundle.size, bundle.owns_codes = codes, size, True
     return [(found[pair] // n_codes, found[pair] % n_codes) for pair in range(size)]
 
 
@@ -115,8 +115,8 @@ cdef int place(Bundles owner, int j, dict members, CodedTable table) except -1:
             bundle.buckets[code * bundle.n_members + member] = bucket + <int>codes[code]
         owner.first_bucket[feature] = bucket
         member, bucket = member + 1, bucket + table.columns[feature].n_codes + 1
-    # Two spare codes, or the commonest codes of full columns would share one set of the cache.
-    bundle[1].first_code, bundle[1].first_bucket = bundle.first_code + bundle.size + 2, bucket
+    bundle[1].first_code = bundle.first_code + bundle.size + SPARE_CODES
+    bundle[1].first_bucket = bucket
     return 0
 
 

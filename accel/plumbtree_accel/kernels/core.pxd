@@ -3,6 +3,7 @@
 #   code     a value's rank in its column, or its bin's, or a category's level. A gap has the
 #            highest code, n_codes.
 #   bare     a column of numbers with no codes. The random splitter compares the numbers.
+#   narrow   a column whose codes are bytes. Only these are in a node's histogram.
 #   sample   the rows at one node, with their weights and targets loaded side by side.
 #   bucket   the sums over some of a node's rows that share a code, or a range of codes.
 #   fill     sorting or counting a node's rows into buckets, in the order of their codes.
@@ -10,6 +11,7 @@
 #   offer    the best split that one feature has for a node.
 #   bud      a leaf with a split to make.  sapling: a tree that is still growing.
 #   bough    a subtree that one thread grows apart from the trunk.
+#   crew     the threads that share one node's work.
 
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, uint8_t, uint32_t

@@ -41,7 +41,7 @@ cdef class Grower:
     cdef double category_penalty
 
     # The tree in hand.
-    cdef object arrays
+    cdef object arrays  # kept alive for `source` and `rows`, which point into them
     cdef int bough_rows
     cdef readonly list boughs
     cdef int n_leaves

@@ -169,7 +169,7 @@ cdef class Grower:
         self.splitter.quinlan.many_levels = many_levels(self.table, sample.weight)
         if self.category_penalty:
             self.splitter.limits.level_charge = self.category_penalty * M_2_PI * (
-                sum_of_squares(&self.source, self.rows.rows, n) / sample.weight
+                squared_gradients(&self.source, self.rows.rows, n) / sample.weight
             )
         self.consider(bud)
         return 0
@@ -377,7 +377,7 @@ cdef double least_weight(const Pair* moments, const int32_t* rows, int n) noexce
     return least
 
 
-cdef double sum_of_squares(const Source* source, const int32_t* rows, int n) noexcept nogil:
+cdef double squared_gradients(const Source* source, const int32_t* rows, int n) noexcept nogil:
     """Σ w·g²."""
     cdef double term, total = 0
     cdef int i

@@ -7,7 +7,7 @@ from libc.math cimport fabs
 from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
-from .bundles cimport Bundle, Bundles
+from .bundles cimport MOST_TALLIES, Bundle, Bundles
 from .core cimport Bucket, Pair
 from .crew cimport Crew, share
 from .memory cimport Arena
@@ -30,7 +30,7 @@ cdef class Histograms:
         if table.bundles is None:
             table.bundles = Bundles(table)
         self.table, self.bundles, self.crew, self.arena = table, table.bundles, crew, Arena()
-        self.slot_size = min(self.bundles.bundles[self.bundles.n].first_code, BLOCK * 259)
+        self.slot_size = min(self.bundles.bundles[self.bundles.n].first_code, BLOCK * MOST_TALLIES)
         self.tallies = <Bucket*>self.arena.zeros(
             max(runs_for(self.bundles, table.n_rows), crew.size) * self.slot_size, sizeof(Bucket)
         )

@@ -157,7 +157,7 @@ cdef int follow_largest_part(const Route* tree, Cells cells, Py_ssize_t row) noe
 
 
 cdef class Routes:
-    """Trees to send rows down. X is a block from `prediction.as_block`."""
+    """Trees to send rows down. X is a block from `blocks.as_block`."""
 
     cdef Arena arena
     cdef list trees

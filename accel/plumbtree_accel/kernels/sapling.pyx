@@ -57,10 +57,14 @@ cdef class Sapling:
         return copy
 
     def graft(self, int node, Sapling bough):
-        """Put a bough's root in place of a leaf, which has its values already."""
+        """Put a bough's root in place of a leaf, which has its values already.
+
+        Threads graft as they finish. The GIL keeps them apart, and `harvest` undoes their order.
+        """
         cdef int i, n = bough.n_nodes - 1, first = self.add_nodes(n)
         cdef Py_ssize_t first_level = self.n_levels, width = self.n_values
-        memcpy(self.add_levels(node, bough.n_levels), bough.levels, bough.n_levels * 4)
+        cdef int32_t* levels = self.add_levels(node, bough.n_levels)
+        memcpy(levels, bough.levels, bough.n_levels * sizeof(int32_t))
         for i in range(bough.n_nodes):
             bough.nodes[i].first_child += first - 1
             bough.nodes[i].first_level += first_level

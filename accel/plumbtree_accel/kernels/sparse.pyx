@@ -1,6 +1,7 @@
-"""Gathers a sparse column in time that follows its stored entries, not the node's rows.
+"""Searches a sparse column in time that follows its stored entries, not the node's rows.
 
-The rows without an entry are lumped into one for each label. The search is then the usual one.
+The zeros are what the entries leave of the node's totals. In a histogram they fill one bucket;
+otherwise they are lumped into one row for each label. The search is then the usual one.
 """
 
 from libc.stdint cimport int32_t, uint32_t

@@ -41,7 +41,7 @@ cdef class Splitter:
     cdef uint64_t key
     cdef Census census
     cdef int n_parts
-    cdef int32_t* unsure
+    cdef int32_t* unsure  # the features that a rough search could not rule out
     cdef double rival
 
     cdef int begin_tree(self, features) except -1

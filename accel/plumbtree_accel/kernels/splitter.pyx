@@ -34,6 +34,7 @@ ALGORITHMS = {"cart": CART, "id3": ID3, "c45": C45, "c45_textbook": C45_TEXTBOOK
 
 cdef enum:
     CELLS_IN_PART = 1024
+    ROWS_FOR_A_HISTOGRAM = 128  # Sweeping a counted column costs about as much as so many rows.
 
 
 cdef class Splitter:
@@ -148,9 +149,9 @@ cdef class Splitter:
     cdef int search_wanted(self) noexcept nogil:
         """First roughly, then closely those features that might win. Returns how many took part.
 
-        The first pass is blind to other features, so sharing it out changes no rounding.
+        In the first pass a rival only rules offers out, so sharing it changes no rounding.
         """
-        cdef Py_ssize_t rows = self.sample.n if self.histogram == NULL else 128
+        cdef Py_ssize_t rows = self.sample.n if self.histogram == NULL else ROWS_FOR_A_HISTOGRAM
         cdef int i, n_unsure = 0
         cdef Offer* offer
         if self.sample.n <= FEW and (self.sample.n * self.n_wanted < CELLS_IN_PART):

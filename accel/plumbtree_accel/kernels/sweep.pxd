@@ -31,7 +31,7 @@ cdef struct Sweep:
 
 
 cdef int equip_sweep(Sweep* sweep, Arena arena, Py_ssize_t capacity, int n_classes) except -1
-cdef double score_sides(Sweep* sweep, const Sample* sample, int n) noexcept nogil
+cdef void score_sides(Sweep* sweep, const Sample* sample, int n) noexcept nogil
 cdef double score(
     Sweep* sweep, const Buckets* buckets, const Sample* sample, int gap_side
 ) noexcept nogil

@@ -52,11 +52,10 @@ cdef Vectorised score_boundaries(
     score_accumulated(sweep, sample, buckets.n_present, sweep.gains[gap_side], best)
 
 
-cdef double score_sides(Sweep* sweep, const Sample* sample, int n) noexcept nogil:
-    """The same for n splits whose sides the caller has entered, as `gains[RIGHT]`."""
+cdef void score_sides(Sweep* sweep, const Sample* sample, int n) noexcept nogil:
+    """Write `gains[RIGHT]` for n splits whose sides the caller has entered."""
     cdef double best
     score_accumulated(sweep, sample, n, sweep.gains[<int>RIGHT], &best)
-    return best
 
 
 cdef Vectorised score_accumulated(

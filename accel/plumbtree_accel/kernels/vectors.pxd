@@ -1,7 +1,8 @@
 # Four doubles at a time. Cython takes Lanes for a double, and so passes + − * / through to C.
 
 cdef extern from "vectors.h" nogil:
-    # As a return type, this compiles a function once for each instruction set.
+    # As a return type, this compiles a function once for each instruction set. Such a function
+    # returns nothing and stays in its module, so other modules call it through a plain one.
     ctypedef void Vectorised "VECTORISED void"
     ctypedef double Lanes "lanes"
 
