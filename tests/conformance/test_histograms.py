@@ -14,7 +14,9 @@ each_criterion = pytest.mark.parametrize("criterion", ["gini", "squared_error", 
 
 
 def problem_on(X, criterion, rng):
-    signal = np.sin(np.nan_to_num(X)) @ rng.normal(size=X.shape[1]) + rng.normal(size=len(X))
+    """A few columns matter most, so that splits are even and both children keep histograms."""
+    signal = np.nan_to_num(X[:, :8]).sum(axis=1) + np.sin(np.nan_to_num(X)).sum(axis=1) / 4
+    signal += rng.normal(size=len(X))
     y = (signal > np.median(signal)) * 1.0 if criterion == "gini" else signal
     return Problem(X, {}, y, rng.choice([1, 0.3, 2], len(X)))
 
@@ -29,7 +31,7 @@ def grown_from_rows(problem, rules):
 @each_criterion
 @pytest.mark.parametrize(
     ("shape", "n_values", "n_leaves"),
-    [((6000, 6), 5, 900), ((4000, 2100), 255, 10), ((1300, 8400), 255, 4)],
+    [((40_000, 8), 4, 1500), ((4000, 2100), 255, 14), ((1300, 8400), 255, 4)],
     ids=["too many buds", "room for three", "room for none"],
 )
 def test_buds_that_lose_their_histograms(shape, n_values, n_leaves, criterion):

@@ -23,19 +23,23 @@ def tree_of(n_leaves, shape, n_values, rng):
         return Node(tuple(rng.normal(size=n_values)), 1.0, 0.0, 1)
 
     root = leaf()
-    leaves = [root]
+    buds = [root]
     for depth in range(n_leaves - 1):
-        missing = {"left": LEFT, "right": RIGHT}.get(shape, int(rng.integers(2)))
-        node = leaves.pop(rng.integers(len(leaves)) if shape == "bushy" else -missing)
-        feature = int(rng.integers(3))
-        if feature == 2:
-            levels = np.unique(rng.integers(N_LEVELS, size=100 if shape == "bushy" else 1))
-            node.split = Split(feature, levels=tuple(levels.tolist()), missing=missing)
-        else:
-            place = {"left": -1 - depth, "right": depth}.get(shape, rng.integers(len(NUMBERS)))
-            node.split = Split(feature, float(NUMBERS[place]), missing=missing)
+        node, feature = buds.pop(rng.integers(len(buds))), int(rng.integers(3))
         node.children = [leaf(), leaf()]
-        leaves = [*leaves, *node.children] if shape == "bushy" else list(node.children)
+        if shape == "bushy":
+            side, n_listed, threshold = int(rng.integers(2)), 100, rng.choice(NUMBERS)
+            buds += node.children
+        else:
+            # Left children inherit their slot, so their chain hangs from one that is not 0.
+            side = LEFT if shape == "left" and depth else RIGHT
+            n_listed, threshold = 1, NUMBERS[-1 - depth if side == LEFT else depth]
+            buds = [node.children[side]]
+        if feature == 2:
+            levels = np.unique(rng.integers(N_LEVELS, size=n_listed))
+            node.split = Split(feature, levels=tuple(levels.tolist()), missing=side)
+        else:
+            node.split = Split(feature, float(threshold), missing=side)
     return flattened(root)
 
 
