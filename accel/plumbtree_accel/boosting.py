@@ -17,6 +17,9 @@ from .sampling import draw_rows, member_key, tree_features
 from .tree import Tree
 from .workshop import Workshop
 
+SCORES_IN_BLOCK = 2**14
+"""Losses are measured block by block, so that NumPy's temporaries stay in the cache."""
+
 
 class Booster:
     """Boosting under way."""
@@ -94,8 +97,12 @@ def initial_scores(loss: ReferenceLoss, targets: Floats, weights: Floats) -> Flo
 
 def mean_loss(loss: ReferenceLoss, targets: Floats, scores: Floats, weights: Floats) -> float:
     """Σ w · L(y, F) / Σ w."""
-    losses = twin_of(loss).for_round(targets, scores.T, weights).losses(targets, scores.T)
-    return float((weights * losses).sum() / weights.sum())
+    twin, total = twin_of(loss).for_round(targets, scores.T, weights), 0.0
+    step = max(SCORES_IN_BLOCK // scores.shape[1], 1)
+    for first in range(0, len(targets), step):
+        some = slice(first, first + step)
+        total += (weights[some] * twin.losses(targets[some], scores[some].T)).sum()
+    return float(total / weights.sum())
 
 
 def response(loss: ReferenceLoss, scores: Floats) -> Floats:

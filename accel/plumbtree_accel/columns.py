@@ -15,6 +15,7 @@ from .arrays import THIN, Floats, Matrix
 from .kernels import coding
 
 MOST_HASHED = 2**16 - 2
+SMALL_CELLS = 2**18
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ def code_columns(
         return list(code_sparse(X, n_levels, max_bins, weights))
     keeps_raw = X.dtype in (np.float32, np.float64)
     # Neighbouring columns of a row-major array share cache lines, so they are read together.
-    step = min(max(X.shape[1] // 6, 1), 8)
+    # But the copies stay a small part of the table.
+    step = min(max(X.shape[1] // (6 if X.size < SMALL_CELLS else 16), 1), 8)
 
     def code_from(first: int) -> Iterator[CodedColumn]:
         block = X[:, first : first + step]

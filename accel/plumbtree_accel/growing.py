@@ -68,6 +68,7 @@ class Training:
         ranks = target_ranks(targets, rules)
         grower.grow(targets, weights, key, features, ranks, Part(bough_rows=len(targets) // BOUGHS))
         trunk, boughs = grower.take_sapling(), grower.boughs
+        del grower  # If other growers take the boughs, its memory is free for them.
 
         def grow_bough(grower: Grower, index: int) -> None:
             node, key, part = boughs[index]

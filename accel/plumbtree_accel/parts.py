@@ -16,6 +16,8 @@ class Part(NamedTuple):
     """That of the whole tree, to which some limits refer; 0 if it is the part's own."""
     bough_rows: int = 0
     """A node of at most so many rows is left to become a bough."""
+    scratch: NDArray[np.float64] | None = None
+    """A pair for each row of the table. Boughs have no row in common, and so share one."""
 
 
 WHOLE = Part()

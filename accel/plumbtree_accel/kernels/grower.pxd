@@ -27,7 +27,8 @@ cdef class Grower:
     cdef Histograms histograms  # None where they would not pay
     cdef Source source
     cdef Sample sample
-    cdef Pair* moments
+    cdef object scratch
+    cdef Pair* moments  # in the scratch of this grower, or of its trunk's
 
     # The rules, as numbers.
     cdef int max_depth

@@ -91,7 +91,7 @@ cdef class Grower:
         searches_many = 3 * self.splitter.max_features > table.n_features + 1
         if has_sums and searches_many and table.n_narrow and rules.splitter == "best":
             self.histograms = Histograms(table, crew)
-            self.moments = <Pair*>self.arena.take(table.n_rows, sizeof(Pair))
+            self.scratch = np.empty((table.n_rows, 2))
 
     def grow(self, targets, weights, uint64_t key, features=None, target_ranks=None, part=WHOLE):
         """Under "newton", `targets` holds each row's (w·h, −w·g), and `weights` may be None."""
@@ -99,6 +99,7 @@ cdef class Grower:
         self.rows.chosen = <int32_t*>address_of(part.rows)
         self.rows.n_chosen = 0 if part.rows is None else len(part.rows)
         self.root_weight, self.bough_rows = part.root_weight, part.bough_rows
+        self.moments = <Pair*>address_of(self.scratch if part.scratch is None else part.scratch)
         self.boughs, self.last_tree = [], None
         cdef int depth = part.depth
         self.source.targets = <double*>address_of(targets)
@@ -283,7 +284,8 @@ cdef class Grower:
         """List the node that is loaded as a bough, and leave it a leaf for now."""
         rows = np.empty(self.sample.n, np.int32)
         memcpy(address_of(rows), self.sample.rows, rows.nbytes)
-        self.boughs.append((bud.node, bud.key, Part(rows, bud.depth, self.root_weight)))
+        part = Part(rows, bud.depth, self.root_weight, scratch=self.scratch)
+        self.boughs.append((bud.node, bud.key, part))
         return 0
 
     cdef bint must_stop(self, int depth) noexcept nogil:

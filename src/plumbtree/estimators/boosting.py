@@ -135,7 +135,7 @@ class Boosted(Validated, Ensemble):
             if job.earlier:
                 return self._scores(rows.X)
             start = _start(earlier, boosting.loss, rows.X)
-            return np.broadcast_to(start, (rows.n_rows, earlier.n_groups)).copy()
+            return np.broadcast_to(start, (rows.n_rows, earlier.n_groups))
 
         curves = self._curves(job, boosting)
         held_scores = scores_of(job.validation) if job.validation else None
