@@ -144,6 +144,7 @@ cdef class Grower:
         cdef bint counts = self.is_worth_counting(n) and self.may_split(n, depth)
         cdef const Pair* moments = self.moments
         self.lightest = 0
+        self.sapling.expect(2 * <size_t>min(n, self.max_leaves, 1 << min(self.max_depth, 30)))
         self.sapling.growth[0].start, self.sapling.n_rows[0] = 0, n
         if self.source.criterion == NEWTON:
             moments = self.source.moments

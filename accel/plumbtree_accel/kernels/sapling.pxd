@@ -24,6 +24,8 @@ cdef class Sapling:
     cdef Py_ssize_t n_levels
     cdef Py_ssize_t level_capacity
 
+    cdef int expect(self, size_t n_nodes) except -1 nogil
+    cdef int reserve(self, size_t n_nodes) except -1 nogil
     cdef int add_nodes(self, int n) except -1 nogil
     cdef int32_t* add_levels(self, int node, int n) except NULL nogil
     cdef int list_nodes(self, int32_t* order) except -1 nogil

@@ -13,6 +13,9 @@ from ..tree import NODE, Tree
 from .core cimport Node
 from .memory cimport Arena, address_of, resize
 
+cdef enum:
+    MOST_EXPECTED = 1 << 23  # doubles
+
 cdef Node NO_SPLIT = Node(NAN, -1, -1, 0, 0, 0, 0)
 
 
@@ -76,6 +79,21 @@ cdef class Sapling:
         memcpy(self.n_rows + first, bough.n_rows + 1, n * sizeof(int32_t))
         bough.n_nodes = 0
 
+    cdef int expect(self, size_t n_nodes) except -1 nogil:
+        """Make room now. Pages that no node reaches cost nothing, and growing would copy."""
+        n_nodes = min(n_nodes, <size_t>MOST_EXPECTED // (self.n_values + 8))
+        return self.reserve(n_nodes) if n_nodes > <size_t>self.capacity else 0
+
+    cdef int reserve(self, size_t n_nodes) except -1 nogil:
+        resize(&self.nodes, n_nodes, sizeof(Node))
+        resize(&self.values, n_nodes * self.n_values, sizeof(double))
+        resize(&self.weights, n_nodes, sizeof(double))
+        resize(&self.impurities, n_nodes, sizeof(double))
+        resize(&self.n_rows, n_nodes, sizeof(int32_t))
+        resize(&self.growth, n_nodes, sizeof(Growth))
+        self.capacity = min(n_nodes, <size_t>INT32_MAX)
+        return 0
+
     cdef int add_nodes(self, int n) except -1 nogil:
         """Append n leaves, and return the number of the first."""
         cdef size_t wanted = <size_t>self.n_nodes + n
@@ -84,14 +102,7 @@ cdef class Sapling:
             if wanted > INT32_MAX // 2:
                 with gil:
                     raise MemoryError("A tree may have at most 2³⁰ nodes.")
-            wanted = 2 * wanted + 62
-            resize(&self.nodes, wanted, sizeof(Node))
-            resize(&self.values, wanted * self.n_values, sizeof(double))
-            resize(&self.weights, wanted, sizeof(double))
-            resize(&self.impurities, wanted, sizeof(double))
-            resize(&self.n_rows, wanted, sizeof(int32_t))
-            resize(&self.growth, wanted, sizeof(Growth))
-            self.capacity = min(wanted, <size_t>INT32_MAX)
+            self.reserve(2 * wanted + 62)
         self.n_nodes += n
         for node in range(first, self.n_nodes):
             self.nodes[node] = NO_SPLIT
