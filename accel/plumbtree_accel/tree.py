@@ -99,7 +99,9 @@ class Tree:
     @property
     def children_right(self) -> Indices:
         """Each node's last child; −1 at a leaf."""
-        return np.where(self.is_leaf, LEAF, self.children_left + self.nodes["n_children"] - 1)
+        last: Indices = self.children_left + self.nodes["n_children"] - 1
+        last[self.is_leaf] = LEAF
+        return last
 
     @property
     def value(self) -> Floats:
