@@ -12,11 +12,11 @@ from .blocks import as_block, blocks_of, is_readable, is_thin, row_major, rows_i
 from .kernels.inspection import paths_to
 from .kernels.routing import Routes
 from .kernels.tiles import Tiles
-from .tiling import can_tile, tiled
+from .tiling import can_tile, shares_columns, tiled
 from .tree import Tree
 
 ROWS_WORTH_TILING, TREES_WORTH_TILING = 256, 8
-WALKS_WORTH_A_THREAD = 200_000
+WALKS_WORTH_A_THREAD, TILED_WORTH_A_THREAD = 40_000, 200_000
 WALKS_IN_BLOCK = 2**23
 """Between blocks, Ctrl-C is heard."""
 
@@ -31,7 +31,8 @@ class Predictor:
 
     @cached_property
     def _for_batches(self) -> Routes | Tiles:
-        return tiled(*self._ensemble) if can_tile(self._ensemble[0]) else self._routes
+        trees = self._ensemble[0]
+        return tiled(*self._ensemble) if can_tile(trees) and shares_columns(trees) else self._routes
 
     def total(
         self, X: Matrix, start: Floats | None = None, rows: Indices | None = None, threads: int = 1
@@ -43,7 +44,8 @@ class Predictor:
         thin = is_thin(X, self._n_trees)
         is_batch = not thin and n >= ROWS_WORTH_TILING and self._n_trees >= TREES_WORTH_TILING
         kernel = self._for_batches if is_batch else self._routes
-        threads = max(min(threads, n * self._n_trees // WALKS_WORTH_A_THREAD), 1)
+        worth = WALKS_WORTH_A_THREAD if kernel is self._routes else TILED_WORTH_A_THREAD
+        threads = max(min(threads, n * self._n_trees // worth), 1)
         most = WALKS_IN_BLOCK // self._n_trees
         if rows is not None or not is_readable(X):
             most = min(most, rows_in_block(X, thin))

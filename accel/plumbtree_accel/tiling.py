@@ -32,6 +32,7 @@ TEST = np.dtype(
 MOST_LEAVES = 256
 CUTS_IN_PLANE = 254
 GAP = 255
+COLUMNS_FOR_A_TREE = 8
 
 Records = NDArray[np.void]
 
@@ -39,6 +40,12 @@ Records = NDArray[np.void]
 def can_tile(trees: Sequence[Tree]) -> bool:
     """Whether every tree is binary, and has few enough leaves to number with a byte."""
     return all(t.node_count < 2 * MOST_LEAVES and not t.spreads for t in trees)
+
+
+def shares_columns(trees: Sequence[Tree]) -> bool:
+    """Whether the trees test the same columns often enough to pay for ranking them."""
+    columns = np.unique(np.concatenate([tree.feature for tree in trees]))
+    return len(columns) <= COLUMNS_FOR_A_TREE * len(trees)
 
 
 def tiled(trees: Sequence[Tree], scales: Sequence[float], n_groups: int) -> Tiles:

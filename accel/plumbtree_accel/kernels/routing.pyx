@@ -11,6 +11,7 @@ from plumbtree_reference import ties
 from .cells cimport Cells, cell, cells_of
 from .core cimport SPREAD, STAY, Node, lowered
 from .memory cimport Arena, address_of
+from .vectors cimport prefetch
 
 cdef extern from "<math.h>" nogil:
     bint is_unordered "isunordered"(double a, double b)
@@ -27,6 +28,10 @@ cdef enum:
     STEPS_BETWEEN_LOOKS = 4
     NODES_FOR_A_ROW = 32
     BLOCK_BYTES = 1 << 19
+    LEAST_BLOCK = 64
+    ROWS_AHEAD = 8
+    CACHE_LINE = 64
+    LINES_FOR_A_WALK = 12  # So many lines come in order as quickly as one walk's come at random.
 
 
 # A node as the walk of many rows wants it, in half the room. A leaf leads to itself.
@@ -156,6 +161,28 @@ cdef int follow_largest_part(const Route* tree, Cells cells, Py_ssize_t row) noe
     return node - tree.nodes
 
 
+cdef void stream(const volatile char* data, Py_ssize_t size) noexcept nogil:
+    """Bring memory into the cache. The processor would drop so many mere hints."""
+    cdef Py_ssize_t line
+    cdef char byte
+    for line in range(size // CACHE_LINE):
+        byte = data[line * CACHE_LINE]
+
+
+cdef void add_leaves(
+    const Route* tree, const int32_t* ends, Py_ssize_t n, Py_ssize_t width, double* totals,
+    Py_ssize_t stride,
+) noexcept nogil:
+    cdef const double* values = tree.values
+    cdef double scale = tree.scale
+    cdef Py_ssize_t i, k
+    for i in range(n):
+        for k in range(0, width if i + ROWS_AHEAD < n else 0, 8):
+            prefetch(values + ends[i + ROWS_AHEAD] * width + k)
+        for k in range(width):
+            totals[i * stride + k] += scale * values[ends[i] * width + k]
+
+
 cdef class Routes:
     """Trees to send rows down. X is a block from `blocks.as_block`."""
 
@@ -209,15 +236,23 @@ cdef class Routes:
         cdef Py_ssize_t t, end, first = 0, n = X.shape[0]
         # Each tree takes a block of rows in turn, so that they stay in the cache, or if it is
         # large, so that it does.
-        cdef Py_ssize_t block = max(BLOCK_BYTES // (X.shape[1] * X.dtype.itemsize), ABREAST)
+        cdef Py_ssize_t row_bytes = X.shape[1] * X.dtype.itemsize + totals.strides[0]
+        cdef Py_ssize_t block = max(BLOCK_BYTES // row_bytes, LEAST_BLOCK)
         if self.most_nodes * sizeof(Step) > BLOCK_BYTES:
             block = n
+        cdef bint streams = (
+            block < n
+            and cells.row_stride == X.shape[1] * cells.column_stride
+            and CACHE_LINE < cells.row_stride <= self.n_trees * LINES_FOR_A_WALK * CACHE_LINE
+        )
         self.expect(n)
         cdef Arena arena = Arena()
         cdef Arrival* path = <Arrival*>arena.take(self.most_nodes, sizeof(Arrival))
         with nogil:
             while first < n:
                 end = min(first + block, n)
+                if streams:
+                    stream(cells.data + first * cells.row_stride, (end - first) * cells.row_stride)
                 for t in range(self.n_trees):
                     if self.routes[t].spreads:
                         self.add_spread(t, cells, first, end, out, path)
@@ -230,17 +265,13 @@ cdef class Routes:
     ) noexcept nogil:
         cdef int32_t ends[ABREAST]
         cdef const Route* tree = self.routes + t
-        cdef Py_ssize_t i, k, n, width = self.n_values, stride = self.n_groups * width
-        cdef double scale = tree.scale
-        cdef const double* values = tree.values
+        cdef Py_ssize_t n, width = self.n_values, stride = self.n_groups * width
         cdef double* out
         while first < end:
             n = min(end - first, ABREAST)
             walk(tree, cells, first, n, ends)
             out = totals + first * stride + t % self.n_groups * width
-            for i in range(n):
-                for k in range(width):
-                    out[i * stride + k] += scale * values[ends[i] * width + k]
+            add_leaves(tree, ends, n, width, out, stride)
             first += n
 
     cdef void add_spread(
