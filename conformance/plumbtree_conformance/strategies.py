@@ -155,7 +155,7 @@ PENALTIES = st.builds(
 def rules(algorithm: Algorithm, criterion: CriterionName, n_classes: int) -> SearchStrategy[Rules]:
     """Every field of `Rules` that the algorithm reads."""
     fields: dict[str, SearchStrategy[Any]] = {
-        "max_features": mostly(None, 1, 2),
+        "max_features": mostly(None, 1, 2, 9),
         "max_depth": mostly(None, 1, 2, 3),
         "max_leaf_nodes": mostly(None, 2, 3, 5),
         "depth_wise": st.booleans(),

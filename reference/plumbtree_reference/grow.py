@@ -103,12 +103,13 @@ def best_split(
 ) -> Candidate | None:
     """The best split of a node, among all features or among `max_features` drawn afresh.
 
-    If none of those drawn offers a split, the draw goes on until one does.
+    If none of those drawn offers a split, the draw goes on until one does. Ties go to the first
+    drawn, so drawing every feature differs from drawing none: it favours no column.
     """
     rules = search.rules
     family = cart if rules.algorithm == "cart" else quinlan
     wanted = min(rules.max_features or len(features), len(features))
-    if wanted < len(features):
+    if rules.max_features:
         features = shuffled(features, derive(key, Purpose.FEATURES))
     offers: list[Candidate] = []
     for drawn, feature in enumerate(features, start=1):

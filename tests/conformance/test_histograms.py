@@ -25,7 +25,8 @@ def grown_from_rows(problem, rules):
     """Histograms are not kept where two columns in three go unsearched."""
     n, width = problem.X.shape
     padded = replace(problem, X=np.hstack([problem.X, np.zeros((n, 2 * width), problem.X.dtype)]))
-    return grown("accel", padded, replace(rules, max_features=width), features=range(width))
+    assert rules.max_features == width
+    return grown("accel", padded, rules, features=range(width))
 
 
 @each_criterion
@@ -37,7 +38,9 @@ def grown_from_rows(problem, rules):
 def test_buds_that_lose_their_histograms(shape, n_values, n_leaves, criterion):
     rng = np.random.default_rng(0)
     problem = problem_on(rng.integers(n_values, size=shape).astype(np.float32), criterion, rng)
-    rules = Rules(criterion=criterion, max_leaf_nodes=n_leaves, depth_wise=True)
+    rules = Rules(
+        criterion=criterion, max_features=shape[1], max_leaf_nodes=n_leaves, depth_wise=True
+    )
     assert_same_tree(grown("accel", problem, rules, threads=2), grown_from_rows(problem, rules))
 
 
@@ -52,7 +55,11 @@ def test_bundled_and_sparse_columns(n_dense, min_samples_leaf, criterion):
     X[rng.random(X.shape) < 0.002] = np.nan
     problem, penalty = problem_on(X, criterion, rng), Penalty(reg_lambda=1.0)
     rules = Rules(
-        criterion=criterion, max_depth=9, min_samples_leaf=min_samples_leaf, penalty=penalty
+        criterion=criterion,
+        max_features=X.shape[1],
+        max_depth=9,
+        min_samples_leaf=min_samples_leaf,
+        penalty=penalty,
     )
     expected, stored = grown_from_rows(problem, rules), replace(problem, X=sparse.csr_matrix(X))
     alone, shared = (grown("accel", stored, rules, threads=threads) for threads in (1, 5))

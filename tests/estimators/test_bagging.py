@@ -157,3 +157,20 @@ def test_bias_variance_names_a_bad_argument(settings, message):
     arguments = {"estimator": SVC(), "X": X, "y": y, "X_test": X, "y_test": y}
     with pytest.raises(ValueError, match=message):
         pt.bias_variance(**arguments | settings)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        (pt.RandomForestRegressor, {}),
+        (pt.RandomForestClassifier, {"max_features": None}),
+        (pt.ExtraTreesRegressor, {}),
+        (pt.BaggingRegressor, {}),
+        (pt.BaggingClassifier, {}),
+    ],
+)
+def test_equal_columns_share_their_importance(make, kind, settings):
+    # Every split ties, since either column parts the two values alike, at any threshold.
+    x = np.arange(20) % 2
+    model = make(kind, n_estimators=100, **settings).fit(np.column_stack([x, x]), x)
+    assert_allclose(model.feature_importances_, 0.5, atol=0.15)

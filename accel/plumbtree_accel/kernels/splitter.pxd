@@ -25,6 +25,8 @@ cdef class Splitter:
     cdef Limits limits
     cdef Quinlan quinlan
     cdef bint at_random
+    cdef bint shuffles
+    cdef int n_drawn
     cdef int max_features
 
     cdef int32_t* features  # those that this tree may use, and then in the order drawn
@@ -48,7 +50,7 @@ cdef class Splitter:
     cdef int best_split(
         self, const Sample* sample, Bucket* histogram, double centre, uint64_t key
     ) noexcept nogil
-    cdef int draw(self, int place) noexcept nogil
+    cdef void draw(self, int end) noexcept nogil
     cdef bint is_constant(self, int feature) noexcept nogil
     cdef double offer_some(self, int first, int end, int worker, bint roughly) noexcept nogil
     cdef double offer_bare(self, const int32_t* features, int n, int worker) noexcept nogil

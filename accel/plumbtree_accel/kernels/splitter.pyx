@@ -44,6 +44,7 @@ cdef class Splitter:
         cdef int feature, n = table.n_features
         self.table, self.crew, self.arena = table, crew, arena
         self.at_random, self.max_features = rules.splitter == "random", rules.max_features or n
+        self.shuffles = bool(rules.max_features)
         self.quinlan.algorithm = ALGORITHMS[rules.algorithm]
         self.quinlan.min_cases, self.quinlan.n_classes = rules.min_samples_leaf, rules.n_classes
         self.limits = Limits(
@@ -92,21 +93,18 @@ cdef class Splitter:
         self, const Sample* sample, Bucket* histogram, double centre, uint64_t key
     ) noexcept nogil:
         """The feature whose offer wins, or −1. `centre` is to be taken off the histogram's sums."""
-        cdef int i, feature, n_drawn = self.n_wanted
-        cdef bint shuffles = n_drawn < self.n_features
+        cdef int i, feature
         self.sample, self.histogram, self.centre, self.key = sample, histogram, centre, key
         cdef bint all_counted = histogram != NULL and self.table.n_narrow == self.table.n_features
         if self.table.has_sparse and not all_counted:
             take_census(&self.census, sample)
-        if shuffles:
-            for i in range(n_drawn):
-                self.draw(i)
+        self.n_drawn = 0
         cdef int n_searched = self.search_wanted()
         cdef double best = self.best_among(n_searched)
-        while best == -INFINITY and n_drawn < self.n_features:
-            self.draw(n_drawn)
-            best = self.offer_some(n_drawn, n_drawn + 1, 0, False)
-            n_drawn = n_searched = n_drawn + 1
+        while best == -INFINITY and n_searched < self.n_features:
+            self.draw(n_searched + 1)
+            best = self.offer_some(n_searched, n_searched + 1, 0, False)
+            n_searched += 1
 
         if best == -INFINITY:
             feature = -1
@@ -114,19 +112,22 @@ cdef class Splitter:
             feature = self.first_best(best)
         else:
             feature = choose_by_ratio(
-                sample, self.table.columns, &self.quinlan, self.offers, self.features, n_drawn
+                sample, self.table.columns, &self.quinlan, self.offers, self.features, n_searched
             )
-        if shuffles:
-            for i in range(n_drawn - 1, -1, -1):
-                swap(self.features, i, self.swaps[i])
+        for i in range(self.n_drawn - 1, -1, -1):
+            swap(self.features, i, self.swaps[i])
         return feature
 
-    cdef int draw(self, int place) noexcept nogil:
-        """One step of the shuffle. Swaps are undone later, so a node pays only for its draws."""
+    cdef void draw(self, int end) noexcept nogil:
+        """Shuffle up to this place. Swaps are undone later, so a node pays only for its draws."""
+        if not self.shuffles:
+            return
         cdef uint64_t key = key_for(self.key, FEATURES, 0)
-        self.swaps[place] = place + below(key, place, self.n_features - place)
-        swap(self.features, place, self.swaps[place])
-        return self.features[place]
+        cdef int place
+        for place in range(self.n_drawn, end):
+            self.swaps[place] = place + below(key, place, self.n_features - place)
+            swap(self.features, place, self.swaps[place])
+        self.n_drawn = end
 
     cdef int search_in_turn(self) noexcept nogil:
         """In a small node one feature often gains all that any could, and the rest need no look."""
@@ -138,6 +139,8 @@ cdef class Splitter:
                 ceiling = highest_gain(self.workspaces[0], self.sample)
             ceiling -= ROUNDING * self.sample.scale
         while i < self.n_wanted and rival < ceiling:
+            if i % 4 == 0:
+                self.draw(min(i + 4, self.n_wanted))
             if self.at_random:
                 first, i = i, min(i + 4, self.n_wanted)
                 gain = self.offer_some(first, i, 0, False)
@@ -156,6 +159,7 @@ cdef class Splitter:
         cdef Offer* offer
         if self.sample.n <= FEW and (self.sample.n * self.n_wanted < CELLS_IN_PART):
             return self.search_in_turn()
+        self.draw(self.n_wanted)
         self.n_parts = min(self.crew.size, self.n_wanted, 1 + rows * self.n_wanted // CELLS_IN_PART)
         self.crew.run(search_roughly, <void*>self, self.n_parts)
         self.rival = self.best_among(self.n_wanted)

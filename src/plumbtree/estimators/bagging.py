@@ -33,7 +33,8 @@ class Bagging(Averaged, OverEstimator):
 
     def _template(self) -> Any:
         default = DecisionTreeClassifier if self._task == "classifier" else DecisionTreeRegressor
-        return default() if self.estimator is None else self.estimator
+        # Each node draws its columns' order, or all the members would break their ties alike.
+        return default(max_features=1.0) if self.estimator is None else self.estimator
 
     def _bagged(self, job: Job) -> Record:
         data, template, members = job.data, self._template(), job.members(self.n_estimators)

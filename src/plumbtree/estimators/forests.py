@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
+from plumbtree.inputs.dataset import Dataset
 from plumbtree_accel.arrays import Indices
-from plumbtree_reference.rules import Sampling
+from plumbtree_reference.rules import Rules, Sampling
 
 from .allowed import NONE, one_of
 from .averaging import Averaged, AveragedClassifier, AveragedRegressor
@@ -37,6 +38,11 @@ class Forest(CartGrowth, Averaged):
     def _class_weight(self) -> Any:
         class_weight = super()._class_weight()
         return None if class_weight == "balanced_subsample" else class_weight
+
+    def _rules(self, data: Dataset, n_features: int) -> Rules:
+        # Even all the columns are drawn, or ties would credit the first with the others' gains.
+        rules = super()._rules(data, n_features)
+        return replace(rules, max_features=rules.max_features or n_features)
 
     def _bagged(self, job: Job) -> Record:
         if self.max_samples is not None and not self.bootstrap:

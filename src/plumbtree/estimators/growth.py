@@ -33,10 +33,11 @@ def optional(limit: Any) -> int | None:
 
 
 def features_per_node(max_features: Any, n_features: int) -> int | None:
-    """How many columns a node draws; None for all."""
+    """How many columns a node draws; None if it takes them all in order."""
+    if max_features is None:
+        return None
     named = {"sqrt": isqrt(n_features), "log2": max(n_features.bit_length() - 1, 1)}
-    count = named.get(max_features) or count_of(max_features, n_features)
-    return count if count < n_features else None
+    return min(named.get(max_features) or count_of(max_features, n_features), n_features)
 
 
 def cost_pruned(engine: Engine, tree: Tree, plan: Plan) -> Tree:

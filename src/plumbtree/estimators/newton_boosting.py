@@ -11,7 +11,7 @@ from plumbtree_reference.rules import Penalty, Rules, Sampling
 from .base import Job, with_parameters
 from .boosting import Boosted, BoostedClassifier, BoostedRegressor
 from .early_stopping import is_past_best
-from .growth import features_per_node, least_rows, optional
+from .growth import count_of, least_rows, optional
 from .loss_curves import LossCurves
 from .losses import loss_parameter
 from .parameters import Parameter
@@ -28,6 +28,12 @@ def default_lambda(loss: losses.Loss) -> float:
     """
     n_classes = loss.n_classes if isinstance(loss, losses.MultinomialDeviance) else 2
     return max((2 / n_classes) ** 2, 0.01)
+
+
+def columns_drawn(share: float, n_features: int) -> int | None:
+    """That share of the columns; None for all of them, in order."""
+    count = count_of(float(share), n_features)
+    return count if count < n_features else None
 
 
 @with_parameters
@@ -70,11 +76,11 @@ class NewtonBoosting(Boosted):
             max_step=POISSON_STEP if isinstance(loss, losses.Poisson) else inf,
         )
         n_features = data.schema.n_features
-        per_tree = features_per_node(float(self.colsample_bytree), n_features)
+        per_tree = columns_drawn(self.colsample_bytree, n_features)
         rules = Rules(
             criterion="newton",
             categorical_split=self.categorical_split,
-            max_features=features_per_node(float(self.colsample_bynode), per_tree or n_features),
+            max_features=columns_drawn(self.colsample_bynode, per_tree or n_features),
             max_depth=optional(self.max_depth),
             max_leaf_nodes=optional(self.max_leaf_nodes),
             depth_wise=self.grow_policy == "depthwise",

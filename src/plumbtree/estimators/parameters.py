@@ -91,7 +91,8 @@ PARAMETERS = {
     ),
     "max_features": Parameter(
         NONE | integer(1) | SHARE | one_of("sqrt", "log2"),
-        "The number or share of columns drawn at each node. None is all.",
+        "The number or share of columns drawn at each node; the first drawn wins a tie. None is "
+        "all, which only a forest then draws.",
     ),
     "max_bins": Parameter(
         NONE | integer(2),

@@ -86,7 +86,7 @@ def _node(growing: Growing, place: Place, found: Survey | None) -> Iterator[Bloc
     if found is None:
         yield Paragraph(f"{contents} {leaf}, since {_stopped(growing, place)}.")
         return
-    if len(found.features) < len(growing.features):
+    if rules.max_features:
         names = [growing.words.features[j] for j in found.features]
         contents += f" Columns drawn: {_listed(names)}."
     if rules.splitter == "random":

@@ -105,7 +105,7 @@ def survey(growing: Growing, place: Place) -> Survey:
     """The candidates of the columns that the node drew, as `grow.best_split` meets them."""
     rules, data, features = growing.rules, growing.fit.data, growing.features
     wanted = min(rules.max_features or len(features), len(features))
-    if wanted < len(features):
+    if rules.max_features:
         features = shuffled(features, derive(place.key, Purpose.FEATURES))
     is_small = len(place.rows) <= SMALL_NODE and data.n_rows * data.X.shape[1] <= SMALL_TABLE
     offers: list[Offer] = []
