@@ -164,9 +164,9 @@ cdef int follow_largest_part(const Route* tree, Cells cells, Py_ssize_t row) noe
 cdef void stream(const volatile char* data, Py_ssize_t size) noexcept nogil:
     """Bring memory into the cache. The processor would drop so many mere hints."""
     cdef Py_ssize_t line
-    cdef char byte
+    cdef char _byte
     for line in range(size // CACHE_LINE):
-        byte = data[line * CACHE_LINE]
+        _byte = data[line * CACHE_LINE]
 
 
 cdef void add_leaves(

@@ -24,9 +24,9 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     if encoding is None:
         raise DataError("The file is not CSV, TSV, Parquet or xlsx. If it is text, see --encoding.")
     if encoding == "ascii" and is_ascii:
-        return data.replace(b"\r\n", b"\n").replace(
-            b"\r", b"\n"
-        ) if b"\r" in data else data, encoding
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        return data, encoding
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
         return text.lstrip("\ufeff").encode(), encoding
