@@ -68,7 +68,8 @@ class Training:
         ranks = target_ranks(targets, rules)
         grower.grow(targets, weights, key, features, ranks, Part(bough_rows=len(targets) // BOUGHS))
         trunk, boughs = grower.take_sapling(), grower.boughs
-        del grower  # If other growers take the boughs, its memory is free for them.
+        del grower
+        self.workshop.free_growers()  # Boughs touch far less scratch memory than the trunk has.
 
         def grow_bough(grower: Grower, index: int) -> None:
             node, key, part = boughs[index]
@@ -76,6 +77,7 @@ class Training:
             trunk.graft(node, grower.sapling)
 
         list(self.workshop.each(grow_bough, range(len(boughs)), rules))
+        self.workshop.free_growers()
         return trunk.harvest()
 
     def apply(self, tree: Tree) -> Indices:

@@ -92,6 +92,10 @@ class Workshop:
 
         yield from self.pool.map(borrow_and_grow, indices)
 
+    def free_growers(self) -> None:
+        """Give up the growers' scratch memory. Others are made when they are needed."""
+        self.shared, self._single = None, []
+
     def close(self) -> None:
         """Stop every thread, even in the middle of a tree."""
         self._dismiss_crew()
@@ -99,7 +103,7 @@ class Workshop:
             grower.cancelled = True
         if self.pool:
             self.pool.shutdown(cancel_futures=True)
-        self.shared, self._single = None, []
+        self.free_growers()
 
     def _dismiss_crew(self) -> None:
         if self.crew.size > 1:

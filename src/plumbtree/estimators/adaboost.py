@@ -239,9 +239,11 @@ class AdaBoostClassifier(Classifier, AdaBoost):
         engine, rate, n_classes = self._engine, float(self.learning_rate), data.n_outputs
         if self.algorithm == "SAMME" and isinstance(member, Tree) and not plan.spreads:
             # Each node's class is found once, and not once for each row.
+            classes = engine.winners(member.values).astype(np.float32)
             leaves = training.apply(member) if training else engine.apply(member, data.X)
-            classes = engine.winners(member.values).astype(float).take(leaves)
-            return engine.adaboost_round(classes != data.targets, weights, n_classes, rate)
+            wrong = classes.take(leaves) != data.targets
+            del leaves
+            return engine.adaboost_round(wrong, weights, n_classes, rate)
         outputs = self._outputs(member, data.X)
         step = engine.adaboost_round(
             engine.winners(outputs) != data.targets, weights, n_classes, rate
