@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import plumbtree as pt
 import plumbtree_accel as accel
 from plumbtree.engines import engine_named
 from plumbtree.engines.linked import flattened
-from plumbtree_accel.tiling import can_tile
+from plumbtree_accel.tiling import can_tile, shares_columns
 from plumbtree_conformance.agreement import assert_close
 from plumbtree_reference.tree import LEFT, RIGHT, Node, Split
 
@@ -83,6 +84,18 @@ def test_any_number_of_rows_at_a_time(sizes, shape, n_values, n_groups, layout):
     np.testing.assert_array_equal(abreast, singly)
     np.testing.assert_array_equal(tiled, singly)
     assert_close(singly[:20], engine_named("reference").predictor(*ensemble).total(X[:20]))
+
+
+@pytest.mark.parametrize("step", [1, 20], ids=["whole rows", "every twentieth column"])
+def test_wide_rows_under_trees_that_share_few_columns(step):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(700, 300 * step))[:, step - 1 :: step]
+    forest = pt.ExtraTreesRegressor(8, max_leaf_nodes=60, random_state=0)
+    trees = forest.fit(X, rng.normal(size=len(X))).record_.trees
+    assert can_tile(trees)
+    assert not shares_columns(trees)
+    expected = engine_named("reference").predictor(trees).total(X)
+    assert_close(accel.predictor(trees).total(X), expected)
 
 
 @pytest.mark.parametrize("n_leaves", [200, 600], ids=["tiles", "steps"])

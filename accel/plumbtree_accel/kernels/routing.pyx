@@ -175,10 +175,10 @@ cdef void add_leaves(
 ) noexcept nogil:
     cdef const double* values = tree.values
     cdef double scale = tree.scale
-    cdef Py_ssize_t i, k
+    cdef Py_ssize_t i, k, n_lines = 1 + (width - 1) * sizeof(double) // CACHE_LINE
     for i in range(n):
-        for k in range(0, width if i + ROWS_AHEAD < n else 0, 8):
-            prefetch(values + ends[i + ROWS_AHEAD] * width + k)
+        for k in range(n_lines if i + ROWS_AHEAD < n else 0):
+            prefetch(<char*>(values + ends[i + ROWS_AHEAD] * width) + k * CACHE_LINE)
         for k in range(width):
             totals[i * stride + k] += scale * values[ends[i] * width + k]
 
@@ -242,8 +242,8 @@ cdef class Routes:
             block = n
         cdef bint streams = (
             block < n
-            and cells.row_stride == X.shape[1] * cells.column_stride
             and CACHE_LINE < cells.row_stride <= self.n_trees * LINES_FOR_A_WALK * CACHE_LINE
+            and X.flags.c_contiguous
         )
         self.expect(n)
         cdef Arena arena = Arena()
