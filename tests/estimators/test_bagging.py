@@ -166,7 +166,9 @@ def test_bias_variance_names_a_bad_argument(settings, message):
         (pt.RandomForestClassifier, {"max_features": None}),
         (pt.ExtraTreesRegressor, {}),
         (pt.BaggingRegressor, {}),
-        (pt.BaggingClassifier, {}),
+        (pt.BaggingClassifier, {"estimator": pt.DecisionTreeClassifier()}),
+        (pt.BaggingClassifier, {"estimator": pt.C45Classifier()}),
+        (pt.BaggingClassifier, {"estimator": pt.ID3Classifier(pruning="post")}),
     ],
 )
 def test_equal_columns_share_their_importance(make, kind, settings):

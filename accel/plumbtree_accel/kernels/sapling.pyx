@@ -15,6 +15,7 @@ from .memory cimport Arena, address_of, resize
 
 cdef enum:
     MOST_EXPECTED = 1 << 23  # doubles
+    WORTH_KEEPING = 1 << 17  # bytes
 
 cdef Node NO_SPLIT = Node(NAN, -1, -1, 0, 0, 0, 0)
 
@@ -189,14 +190,17 @@ cdef Py_ssize_t relink(
 
 
 cdef give_up(void* pointer, dtype, Py_ssize_t width, const int32_t* order, Py_ssize_t n):
-    """The n records at `pointer` as an array. Where they are in order, nothing is copied."""
+    """The n records at `pointer` as an array. Many that are in order are not copied.
+
+    A few are, since a large reservation that has shrunk still holds one of the process's mappings.
+    """
     dtype = np.dtype(dtype)
     cdef Py_ssize_t i = 0, size = dtype.itemsize * width
     cdef char** data = <char**>pointer
     cdef Block block = Block()
     while order != NULL and i < n and order[i] == i:
         i += 1
-    if order == NULL or i == n:
+    if order == NULL or i == n and n * size >= WORTH_KEEPING:
         resize(data, n, size)
         block.data = data[0]
     else:

@@ -4,6 +4,7 @@ from dataclasses import field, replace
 from functools import partial
 from typing import Any, ClassVar
 
+from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
 from plumbtree.engines import engine_named
@@ -18,7 +19,7 @@ from .learners import Learner, OverEstimator, check_template, fit_learner
 from .parameters import MEMBER_FEATURES, Parameter
 from .progress import progress
 from .record import Plan, Record
-from .trees import DecisionTreeClassifier, DecisionTreeRegressor, grows_in_engine
+from .trees import DecisionTreeClassifier, DecisionTreeRegressor, SingleTree, grows_in_engine
 
 
 @with_parameters
@@ -33,8 +34,11 @@ class Bagging(Averaged, OverEstimator):
 
     def _template(self) -> Any:
         default = DecisionTreeClassifier if self._task == "classifier" else DecisionTreeRegressor
-        # Each node draws its columns' order, or all the members would break their ties alike.
-        return default(max_features=1.0) if self.estimator is None else self.estimator
+        template = default() if self.estimator is None else self.estimator
+        if isinstance(template, SingleTree) and template.max_features is None:
+            # Each node draws its columns' order, or all the members would break their ties alike.
+            return clone(template).set_params(max_features=1.0)
+        return template
 
     def _bagged(self, job: Job) -> Record:
         data, template, members = job.data, self._template(), job.members(self.n_estimators)

@@ -92,7 +92,7 @@ PARAMETERS = {
     "max_features": Parameter(
         NONE | integer(1) | SHARE | one_of("sqrt", "log2"),
         "The number or share of columns drawn at each node; the first drawn wins a tie. None is "
-        "all, which only a forest then draws.",
+        "all, which only forests and bagging then draw.",
     ),
     "max_bins": Parameter(
         NONE | integer(2),
