@@ -12,6 +12,7 @@ from hypothesis.strategies import DrawFn, SearchStrategy
 from plumbtree_accel.arrays import Floats
 from plumbtree_reference import losses
 from plumbtree_reference.boosting import Boosting
+from plumbtree_reference.cart import FEW_LEVELS
 from plumbtree_reference.rules import Algorithm, CriterionName, Penalty, Rules, Sampling
 
 T = TypeVar("T")
@@ -83,7 +84,7 @@ def problems(draw: DrawFn, target: Target, max_rows: int = 24, wild: bool = Fals
     for feature in range(draw(st.integers(1, 4))):
         grid: Sequence[float] = draw(one_of(*GRIDS))
         if draw(mostly(False, True)):
-            n_levels[feature] = draw(st.integers(1, 7))
+            n_levels[feature] = draw(one_of(*range(1, 8), FEW_LEVELS, FEW_LEVELS + 1, 20))
             grid = range(n_levels[feature])
         cells = one_of(*grid, *[nan] * draw(mostly(0, 1, len(grid))))
         columns.append(
@@ -165,6 +166,7 @@ def rules(algorithm: Algorithm, criterion: CriterionName, n_classes: int) -> Sea
     if criterion == "newton":
         fields["penalty"] = PENALTIES
     else:
+        fields["penalty"] = st.builds(Penalty, category_penalty=one_of(0.0, 1.0, 0.3))
         fields["min_impurity_split"] = mostly(0.0, 0.25)
         fields["min_impurity_decrease"] = mostly(0.0, 0.01, 0.125)
     if algorithm == "cart":

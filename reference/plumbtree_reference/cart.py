@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from math import inf, isnan, nextafter
+from math import inf, isnan, nextafter, pi
 
 from .draws import Purpose, derive, uniform
+from .rules import Rules
 from .search import Candidate, Search, levels_of, partition
 from .table import Sample, known, size_of
 from .ties import at_least, first_best
 from .tree import LEFT, RIGHT, Split
+
+FEW_LEVELS = 10
+"""A column of no more levels has few subsets, and splits as in the textbooks."""
 
 
 def candidates(search: Search, sample: Sample, feature: int, key: int) -> list[Candidate]:
@@ -31,14 +35,37 @@ def candidates(search: Search, sample: Sample, feature: int, key: int) -> list[C
 
 
 def gain_of(search: Search, sample: Sample, feature: int, parts: Sequence[Sample]) -> float:
-    """The gain by which a split competes. Only second-order trees treat categories apart."""
+    """The gain by which a split competes. A subset pays for being the best of many."""
     rules, criterion = search.rules, search.criterion
     if feature not in search.table.n_levels:
         return criterion.gain(sample, parts)
     gain = criterion.category_gain(sample, parts)
     if rules.splitter == "best" and rules.categorical_split == "subset":
-        gain -= criterion.subset_charge(search.root, levels_of(sample, feature))
+        levels = levels_of(sample, feature)
+        gain -= criterion.subset_charge(search.root, levels)
+        if has_many_levels(rules, search.table.n_levels[feature]):
+            share = noise_share(len(levels), len(sample))
+            gain -= rules.penalty.category_penalty * share * criterion.cost(sample)
     return gain
+
+
+def has_many_levels(rules: Rules, n_levels: int) -> bool:
+    """Whether a column's subsets pay `noise_share`. A second-order tree has its own charge."""
+    takes_subsets = rules.splitter == "best" and rules.categorical_split == "subset"
+    is_first_order = rules.algorithm == "cart" and rules.criterion != "newton"
+    return takes_subsets and is_first_order and n_levels > FEW_LEVELS
+
+
+def noise_share(n_levels: int, n_rows: int) -> float:
+    """s · (2/π + (1 − 2/π) · s): about the share of a node's cost that a subset of noise saves.
+
+    A branch for each of V levels would save the share s = (V − 1) / (n − 1).
+
+    >>> round(noise_share(11, 1001), 4), noise_share(500, 500)
+    (0.0064, 1.0)
+    """
+    s = (n_levels - 1) / (n_rows - 1)
+    return s * (2 / pi + (1 - 2 / pi) * s)
 
 
 def is_admissible(search: Search, child: Sample) -> bool:

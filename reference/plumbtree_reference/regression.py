@@ -8,6 +8,8 @@ from .table import midpoint
 from .ties import first_best
 from .weighting import Weights, mean, quantile, weighted
 
+SMALL_MISS = 1e-3
+
 
 def squared_error(targets: Sequence[float], weights: Weights = None) -> float:
     """min_c Σ w (y − c)², reached at the mean.
@@ -48,10 +50,14 @@ def poisson_deviance(targets: Sequence[float], weights: Weights = None) -> float
     1.3863
     """
     c = mean(targets, weights)
-    return fsum(
-        w * (y * log1p((y - c) / c) - (y - c) if y - c > -c else c)
-        for y, w in weighted(targets, weights)
-    )
+    return c * fsum(w * _relative_deviance((y - c) / c) for y, w in weighted(targets, weights) if c)
+
+
+def _relative_deviance(u: float) -> float:
+    """(1 + u) ln(1 + u) − u. Near 0 its terms cancel, so there it is Σ (−u)^k / (k (k − 1))."""
+    if abs(u) < SMALL_MISS:
+        return fsum((-u) ** k / (k * (k - 1)) for k in range(2, 7))
+    return (1 + u) * log1p(u) - u if u > -1 else 1.0
 
 
 def least_squares_split(

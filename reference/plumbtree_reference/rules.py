@@ -19,7 +19,7 @@ CriterionName = Literal[
 
 @dataclass(frozen=True, kw_only=True)
 class Penalty:
-    """The regularisation of a second-order tree."""
+    """The regularisation of a second-order tree. Other CART trees read only `category_penalty`."""
 
     reg_lambda: float = 0.0
     """λ, on the square of each leaf's value."""

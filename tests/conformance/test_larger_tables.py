@@ -43,6 +43,18 @@ def assert_engines_agree(problem, rules, **options):
     assert_same_tree(found, expected)
 
 
+@pytest.mark.parametrize("criterion", [c for a, c in FAMILIES if a == "cart"])
+def test_subsets_of_many_levels_are_charged_alike(criterion):
+    problem = table(120, TARGETS[criterion], n_levels=24)
+    penalty = Penalty(category_penalty=1.0)
+    assert_engines_agree(problem, Rules(criterion=criterion, n_classes=3, penalty=penalty))
+
+
+def test_poisson_targets_with_a_large_offset():
+    problem = table(150, "counts")
+    assert_engines_agree(replace(problem, y=problem.y + 1e9), Rules(criterion="poisson"))
+
+
 @each_family
 def test_a_tree_on_a_column_of_over_256_values(algorithm, criterion):
     problem = table(300, TARGETS[criterion])

@@ -176,3 +176,17 @@ def test_equal_columns_share_their_importance(make, kind, settings):
     x = np.arange(20) % 2
     model = make(kind, n_estimators=100, **settings).fit(np.column_stack([x, x]), x)
     assert_allclose(model.feature_importances_, 0.5, atol=0.15)
+
+
+def test_permutation_importance_refuses_rows_in_another_order(make, frame, numbers):
+    model = make(pt.RandomForestRegressor).fit(frame, numbers)
+    with pytest.raises(ValueError, match="in the order that fit was given"):
+        model.oob_permutation_importance(frame[::-1], numbers[::-1])
+
+
+def test_heavy_rows_are_no_outliers(make):
+    X = np.random.default_rng(0).normal(size=(300, 1))
+    forest = make(pt.IsolationForest, n_estimators=30, max_samples=64)
+    forest.fit(X, sample_weight=1 + 49 * (X[:, 0] > 1))
+    heavy, light = forest.score_samples([[1.5], [-1.5]])
+    assert heavy > light + 0.1

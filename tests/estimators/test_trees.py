@@ -75,3 +75,19 @@ def test_a_split_off_set_is_stratified_and_spares_a_lone_row(make):
 def test_poisson_needs_counts(make):
     with pytest.raises(ValueError, match="poisson"):
         make(pt.DecisionTreeRegressor, criterion="poisson").fit([[0], [1]], [-1, 2])
+
+
+@pytest.mark.parametrize("bagged", [False, True])
+def test_a_row_spread_over_many_branches_has_no_probability_over_one(bagged):
+    # Nine shares of 1/9 add up to more than 1.
+    X = np.array([[level, x] for level in range(9) for x in range(2)], float)
+    model = pt.ID3Classifier()
+    model = pt.BaggingClassifier(model, 1, bootstrap=False) if bagged else model
+    model.set_params(categorical_features=[0]).fit(X, X[:, 1] * (1 + X[:, 0]))
+    assert model.predict_proba([[np.nan, 0]]).max() == 1
+
+
+@pytest.mark.parametrize("kind", [pt.C45Classifier, pt.NewtonBoostingClassifier])
+def test_weights_that_add_up_to_one_draw_a_warning(make, kind, frame, labels):
+    with pytest.warns(UserWarning, match="divide the weights by their mean"):
+        make(kind).fit(frame, labels, np.full(30, 1 / 30))

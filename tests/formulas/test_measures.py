@@ -1,9 +1,10 @@
 """Impurities, averages and second-order scores, against their plain forms under uneven weights."""
 
 from collections import Counter
+from decimal import Decimal
 from math import log, log2, pi, sqrt
 
-from pytest import approx, raises  # noqa: PT013
+from pytest import approx, mark, raises  # noqa: PT013
 
 from plumbtree_reference import gini, information, newton, regression, weighting
 
@@ -52,6 +53,15 @@ def test_the_errors_of_a_constant():
     deviance = sum(y * log(y / c) for y in ys if y)
     assert regression.poisson_deviance(TARGETS, WEIGHTS) == approx(deviance / 4)
     assert regression.root_squared_error([[1, 1, 3, 3], [0, 6]]) == approx(2 + sqrt(18))
+
+
+@mark.parametrize("miss", [1, 999, 49_000, 101_000, 30_000_000])
+def test_poisson_deviance_keeps_its_digits_near_the_mean(miss):
+    c = 100_000_000
+    targets = [c - miss, c - miss, c + 2 * miss]
+    exact = sum(y * (Decimal(y) / c).ln() for y in targets)
+    assert regression.poisson_deviance(targets) == approx(float(exact), rel=1e-12, abs=0)
+    assert regression.poisson_deviance([0, 0]) == 0
 
 
 def test_rounding_is_made_good():

@@ -44,6 +44,7 @@ cdef struct Sample:
     double cost
     double scale  # of ties between gains
     double centre
+    double least  # of the targets
     double spread  # the greatest target less the least
     double reach  # how far a target can be from the centre
 
@@ -59,5 +60,5 @@ cdef int equip_sample(Sample* sample, Arena arena, Py_ssize_t capacity, int n_cl
 cdef void load(Sample* sample, const Source* source, double* value) noexcept nogil
 cdef void load_moments(Sample* sample, const Source* source) noexcept nogil
 cdef void score_moments(Sample* sample, const Source* source) noexcept nogil
-cdef double half_deviance(double y, double centre) noexcept nogil
+cdef double half_deviance(double miss, double centre) noexcept nogil
 cdef double entropy_cost(double weight, double rest, double size_logs) noexcept nogil

@@ -4,7 +4,7 @@ from libc.math cimport INFINITY, M_LN2, fabs, log, log1p
 from libc.stdint cimport UINT32_MAX, int32_t, uint32_t
 from libc.string cimport memset
 
-from plumbtree_reference import ties
+from plumbtree_reference import regression, ties
 
 from .core cimport (
     ABSOLUTE_ERROR, ENTROPY, GINI, ISOLATION, NEWTON, POISSON, SQUARED_ERROR, Pair, has_classes,
@@ -15,6 +15,7 @@ from .sorting cimport equip_sorter, sort_codes
 from .vectors cimport Lanes, Vectorised, across, if_at_least, lane, lanes, lanes_at, magnitudes
 
 cdef double TIE = ties.TIE
+cdef double SMALL_MISS = regression.SMALL_MISS
 
 
 cdef int equip_sample(Sample* sample, Arena arena, Py_ssize_t capacity, int n_classes) except -1:
@@ -196,6 +197,7 @@ cdef inline void load_numbers(Sample* sample, const Source* source) noexcept nog
     cdef double least = min(lane(low, 0), lane(low, 1), lane(low, 2), lane(low, 3))
     cdef double greatest = max(lane(high, 0), lane(high, 1), lane(high, 2), lane(high, 3))
     sample.weight, sample.pure, sample.spread = across(&weight), least == greatest, greatest - least
+    sample.least = least
     sample.centre = pivot + across(&sum) / sample.weight
     sample.reach = max(greatest - sample.centre, sample.centre - least)
 
@@ -259,22 +261,27 @@ cdef double centre_on_median(Sample* sample, const Source* source) noexcept nogi
 
 
 cdef double measure_deviance(Sample* sample) noexcept nogil:
+    """Sums count from the least target: a shared offset costs no digits, and zeros stay exact."""
     cdef double* weights = sample.weights
     cdef double* sums = sample.sums
     cdef int i
     sample.sum = sample.cost = 0
     for i in range(sample.n):
+        sums[i] -= sample.least
         sample.sum += weights[i] * sums[i]
-    sample.centre = sample.sum / sample.weight
+    cdef double rise = sample.sum / sample.weight
+    sample.centre = sample.least + rise
     for i in range(sample.n + 3):
-        sample.cost += weights[i] * half_deviance(sums[i], sample.centre)
+        sample.cost += weights[i] * half_deviance(sums[i] - rise, sample.centre)
         sums[i] *= weights[i]
     return sample.centre
 
 
-cdef double half_deviance(double y, double centre) noexcept nogil:
-    cdef double miss = y - centre
-    return y * log1p(miss / centre) - miss if miss > -centre else centre
+cdef double half_deviance(double miss, double centre) noexcept nogil:
+    cdef double u = miss / centre
+    if fabs(u) < SMALL_MISS:
+        return miss * u * (1 / 2.0 - u * (1 / 6.0 - u * (1 / 12.0 - u * (1 / 20.0 - u / 30))))
+    return (centre + miss) * log1p(u) - miss if u > -1 else centre
 
 
 cdef void load_moments(Sample* sample, const Source* source) noexcept nogil:

@@ -15,7 +15,8 @@ cdef struct Limits:
     double reg_lambda
     double reg_alpha
     double category_smoothing
-    double level_charge  # what a subset pays for each level that it could choose from
+    double level_charge  # what a second-order subset pays for each level that it could choose from
+    double category_penalty  # of the other criteria
     bint one_vs_rest
 
 

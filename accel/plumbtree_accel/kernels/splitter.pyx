@@ -54,6 +54,7 @@ cdef class Splitter:
             reg_alpha=0,
             category_smoothing=0,
             level_charge=0,
+            category_penalty=0 if rules.criterion == "newton" else rules.penalty.category_penalty,
             one_vs_rest=rules.categorical_split == "one_vs_rest",
         )
         if rules.criterion == "newton":
@@ -268,7 +269,7 @@ cdef class Splitter:
         elif column.categorical:
             if not is_counted:
                 fill(&work.buckets, sample, False)
-            offer_subset(work, sample, &self.limits, rival, offer)
+            offer_subset(work, sample, column, &self.limits, rival, offer)
         elif is_counted:
             offer_threshold(work, sample, rival, offer)
         else:

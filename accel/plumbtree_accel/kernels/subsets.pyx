@@ -1,32 +1,37 @@
 """Finds a categorical feature's best subset, by putting its levels in order and sweeping them."""
 
-from libc.math cimport fabs, sqrt
+from libc.math cimport M_2_PI, fabs, sqrt
 from libc.stdint cimport int32_t, uint32_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
-from plumbtree_reference import ties
+from plumbtree_reference import cart, ties
 
 from .buckets cimport Buckets
-from .core cimport ENTROPY, GINI, MISCLASSIFICATION, NEWTON, Bucket
+from .core cimport ENTROPY, GINI, MISCLASSIFICATION, NEWTON, Bucket, Column
 from .sample cimport Sample
 from .search cimport Level, Limits, Offer, Workspace, pick
 
 cdef double TIE = ties.TIE
+cdef uint32_t FEW_LEVELS = cart.FEW_LEVELS
 
 cdef enum:
     BY_MEAN = -1
-    FEW_LEVELS = 128  # Up to here, insertion beats qsort's calls.
+    MOST_INSERTED = 128  # Up to here, insertion beats qsort's calls.
 
 
 cdef void offer_subset(
-    Workspace* work, const Sample* sample, const Limits* limits, double rival, Offer* offer
+    Workspace* work, const Sample* sample, const Column* column, const Limits* limits, double rival,
+    Offer* offer,
 ) noexcept nogil:
     """From buckets that are filled already, one label to a bucket."""
     cdef Level* levels = work.levels
-    cdef Sample charged
     cdef int i, n_levels = group(work)
     work.sweep.reg_lambda += limits.category_smoothing
+    if limits.level_charge and not limits.one_vs_rest:
+        work.sweep.charge = limits.level_charge * (effective_levels(work, n_levels) - 1)
+    elif column.n_codes > FEW_LEVELS and not limits.one_vs_rest:
+        work.sweep.charge = limits.category_penalty * noise_share(n_levels, sample.n) * sample.cost
     if limits.one_vs_rest:
         for i in range(n_levels):
             levels[0], levels[i] = levels[i], levels[0]
@@ -36,11 +41,14 @@ cdef void offer_subset(
             put_in_order(work, sample, n_levels, sample.labels_by_class[i])
             try_order(work, sample, n_levels, False, rival, offer)
     else:
-        charged = sample[0]
-        if limits.level_charge:
-            charged.cost -= limits.level_charge * (effective_levels(work, n_levels) - 1)
         put_in_order(work, sample, n_levels, BY_MEAN)
-        try_order(work, &charged, n_levels, False, rival, offer)
+        try_order(work, sample, n_levels, False, rival, offer)
+    work.sweep.charge = 0
+
+
+cdef inline double noise_share(int n_levels, int n_rows) noexcept nogil:
+    cdef double s = (n_levels - 1.0) / (n_rows - 1)
+    return s * (M_2_PI + (1 - M_2_PI) * s)
 
 
 cdef double effective_levels(const Workspace* work, int n) noexcept nogil:
@@ -102,7 +110,7 @@ cdef void put_in_order(Workspace* work, const Sample* sample, int n, int label) 
 cdef void sort_levels(Level* levels, int n) noexcept nogil:
     cdef Level level
     cdef int i, at
-    if n > FEW_LEVELS:
+    if n > MOST_INSERTED:
         qsort(levels, n, sizeof(Level), by_key)
         return
     for i in range(1, n):

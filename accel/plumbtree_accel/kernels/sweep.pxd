@@ -17,6 +17,7 @@ cdef struct Sweep:
     double least_weight
     double reg_lambda
     double reg_alpha
+    double charge  # off every gain
 
     Side left
     Side right

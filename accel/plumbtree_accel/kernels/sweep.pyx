@@ -25,7 +25,7 @@ cdef int equip_sweep(Sweep* sweep, Arena arena, Py_ssize_t capacity, int n_class
     cdef double* at = <double*>arena.take(9 * apart, sizeof(double))
     sweep.left = Side(at, at + apart, at + 2 * apart)
     sweep.right = Side(at + 3 * apart, at + 4 * apart, at + 5 * apart)
-    sweep.left_count = at + 6 * apart
+    sweep.left_count, sweep.charge = at + 6 * apart, 0
     sweep.gains[0], sweep.gains[1] = at + 7 * apart, at + 8 * apart
     sweep.label_sizes = <double*>arena.take(8 * n_classes + 8, sizeof(double))
     sweep.label_terms = <double*>arena.take(n_classes, sizeof(double))
@@ -111,6 +111,7 @@ cdef inline double score_in_fours(
     cdef Py_ssize_t i
     if criterion == SQUARED_ERROR:
         parent = ones * (-sample.sum * sample.sum * unit)
+    parent -= ones * sweep.charge
     for i in range(0, n, 4):
         left_weight, right_weight = lanes_at(left_side.weight + i), lanes_at(right_side.weight + i)
         left, right = lanes_at(left_side.sum + i), lanes_at(right_side.sum + i)
@@ -142,7 +143,7 @@ cdef inline double score_in_fours(
 cdef void score_one_by_one(
     Sweep* sweep, const Sample* sample, Py_ssize_t n, double* gains
 ) noexcept nogil:
-    cdef double parent = 0 if sample.criterion == POISSON else sample.cost
+    cdef double parent = (0 if sample.criterion == POISSON else sample.cost) - sweep.charge
     cdef Py_ssize_t i
     for i in range(n):
         if sweep.left_count[i] > 0 and sweep.right.weight[i] > 0:
@@ -161,7 +162,9 @@ cdef inline double cost(const Side* side, Py_ssize_t i, const Sample* sample) no
         return side.term[i]
     if sample.criterion == POISSON:
         # Counted from the parent's: a side saves the deviance of its mean from the node's.
-        return -weight * half_deviance(sum / weight, sample.centre) if sum > 0 else INFINITY
+        if not (sum > 0 or sample.least > 0):
+            return INFINITY
+        return -weight * half_deviance(sum / weight - sample.sum / sample.weight, sample.centre)
     return 0
 
 

@@ -84,8 +84,8 @@ class Averaged(Sampled):
     def oob_permutation_importance(self, X: Any, y: Any, sample_weight: Any = None) -> Floats:
         """How much a member's out-of-bag error rises when a column is shuffled, on average.
 
-        Pass the data that `fit` was given. The error is the share of wrong classes, or the mean
-        squared error. Unlike `feature_importances_`, it does not favour columns of many values.
+        Pass the rows that `fit` was given, in order. The error is the share of wrong classes, or
+        the mean squared error. Unlike `feature_importances_`, it favours no column of many values.
         """
         data, _ = training_data(self, X, y, sample_weight)
         return bags.permutation_importances(self._engine, self.record_, data, self._threads)
@@ -140,12 +140,13 @@ class AveragedClassifier(Classifier, Averaged):
 
     def predict_proba(self, X: Any) -> Floats:
         """The members' mean probability of each class; under hard voting, its share of votes."""
-        return self._mean(X)
+        shares = self._mean(X)
+        return np.minimum(shares, 1.0, out=shares)
 
     def _score_out_of_bag(self, data: Dataset, outputs: Floats, covered: Indices) -> float:
         from sklearn.metrics import accuracy_score
 
-        self.oob_decision_function_ = data.aligned(outputs)
+        self.oob_decision_function_ = data.aligned(np.minimum(outputs, 1.0))
         if not len(covered):
             return np.nan
         metric = self.oob_score if callable(self.oob_score) else accuracy_score

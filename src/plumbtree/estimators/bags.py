@@ -16,6 +16,8 @@ from plumbtree_reference.draws import Purpose, derive
 from .record import Population, Record
 from .voting import member_predictor, votes_of
 
+TREES_COMPARED = 5
+
 
 def population_of(data: Dataset) -> Population:
     """What must be kept of the training rows to draw their bags again."""
@@ -74,6 +76,7 @@ def permutation_importances(engine: Engine, record: Record, data: Dataset, threa
             return float(np.mean((outputs[:, 0] - targets) ** 2))
         return float(np.mean(engine.winners(outputs) != targets))
 
+    _require_same_rows(engine, record, data)
     rises, n_features = [], data.schema.n_features
     for index, member, rows in _left_out(engine, record, data):
         X, targets, key = data.X[rows], data.targets[rows], member_key(record.seed, index)
@@ -94,6 +97,19 @@ def permutation_importances(engine: Engine, record: Record, data: Dataset, threa
         raise ValueError("No member left any row out of its bag. Fit with bootstrap=True.")
     importances: Floats = np.mean(rises, axis=0)
     return importances
+
+
+def _require_same_rows(engine: Engine, record: Record, data: Dataset) -> None:
+    """Bags are drawn by position, so each must fill its tree's leaves as it did in the fit."""
+    for index, tree in enumerate(record.trees[:TREES_COMPARED]):
+        bag = bag_of(engine, record, index)
+        if len(bag) == data.n_rows and not tree.spreads:
+            sizes = np.bincount(engine.apply(tree, data.X)[bag > 0], minlength=tree.node_count)
+            if (sizes != tree.n_node_samples)[tree.is_leaf].any():
+                raise ValueError(
+                    "Out-of-bag figures need the training rows, in the order that fit was given. "
+                    f"These are not the rows that member {index} grew on."
+                )
 
 
 def _left_out(

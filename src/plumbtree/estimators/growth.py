@@ -8,7 +8,7 @@ from plumbtree.engines import Engine
 from plumbtree.inputs.dataset import Dataset
 from plumbtree.inputs.targets import require_counts
 from plumbtree_accel.tree import Tree
-from plumbtree_reference.rules import Rules
+from plumbtree_reference.rules import Penalty, Rules
 
 from .allowed import is_integer
 from .base import with_parameters
@@ -81,6 +81,7 @@ class CartGrowth(Growth):
     """The limits of a binary tree."""
 
     max_bins: int | None = None
+    category_penalty: float = 1.0
     categorical_split: str = "subset"
     max_leaf_nodes: int | None = None
     min_weight_fraction_leaf: float = 0.0
@@ -94,6 +95,7 @@ class CartGrowth(Growth):
             "criterion": "entropy" if criterion == "log_loss" else criterion,
             "splitter": getattr(self, "splitter", "best"),
             "categorical_split": self.categorical_split,
+            "penalty": Penalty(category_penalty=float(self.category_penalty)),
         }
         return replace(
             super()._rules(data, n_features),

@@ -73,7 +73,9 @@ class IsolationForest(OutlierMixin, Sampled):  # type: ignore[misc]
             )
         self.max_samples_: int = size
         width = sample_size(self.max_features, data.schema.n_features, False, "max_features")
-        sampling = Sampling(n_rows=size, bootstrap=bool(self.bootstrap), n_features=width)
+        # Random cuts take no notice of weights, so these can only count as the chances of a draw.
+        bootstrap = bool(self.bootstrap or np.ptp(data.weights))
+        sampling = Sampling(n_rows=size, bootstrap=bootstrap, n_features=width)
         table = data.X, data.schema.n_levels, data.weights
         # One call is the fastest; a progress bar needs one for each tree.
         parts = [range(i, i + 1) for i in members] if self.verbose else [members]

@@ -4,6 +4,7 @@ from math import inf
 from typing import Any, ClassVar, Literal
 
 from plumbtree.inputs.dataset import Dataset
+from plumbtree.inputs.weights import warn_if_light
 from plumbtree_reference import losses
 from plumbtree_reference.boosting import Boosting
 from plumbtree_reference.rules import Penalty, Rules, Sampling
@@ -66,6 +67,7 @@ class NewtonBoosting(Boosted):
     def _growth(self, data: Dataset, loss: losses.Loss) -> Plan:
         if isinstance(loss, losses.Custom) and loss.second_derivative is None:
             raise ValueError("Newton boosting needs a loss with a hessian(y, score) method.")
+        warn_if_light(data.weights, "Newton boosting")
         penalty = Penalty(
             reg_lambda=default_lambda(loss) if self.reg_lambda is None else float(self.reg_lambda),
             reg_alpha=float(self.reg_alpha),

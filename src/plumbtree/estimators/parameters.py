@@ -170,7 +170,9 @@ PARAMETERS = {
         number(0), "Added to λ while a category's splits are ranked, so rare levels fit less noise."
     ),
     "category_penalty": Parameter(
-        number(0), "A subset of levels pays this many times the gain that noise alone would bring."
+        number(0),
+        "A subset of levels pays this many times the gain that noise alone would bring. Outside "
+        "Newton boosting, only in a column of over 10 levels; 0 is the textbook rule.",
     ),
     "colsample_bytree": Parameter(number(0, 1, "(]"), "The share of columns drawn for each tree."),
     "colsample_bynode": Parameter(

@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.utils import Bunch
 
 from plumbtree.inputs.dataset import Dataset
+from plumbtree.inputs.weights import warn_if_light
 from plumbtree_accel.arrays import Floats, Indices
 from plumbtree_accel.tree import Tree
 from plumbtree_reference.bagging import member_key
@@ -91,7 +92,9 @@ class TreeClassifier(Classifier, SingleTree):
 
     def predict_proba(self, X: Any) -> Floats:
         """The share of each class in the leaf that each row reaches, in `classes_` order."""
-        return self._total(self._encode(X))
+        # The parts of a row that a gap has spread may add up to a shade over 1.
+        shares = self._total(self._encode(X))
+        return np.minimum(shares, 1.0, out=shares)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The most probable class of each row; the first of those that tie."""
@@ -181,6 +184,7 @@ class C45Classifier(TreeClassifier):
     }
 
     def _rules(self, data: Dataset, n_features: int) -> Rules:
+        warn_if_light(data.weights, "C4.5")
         return replace(
             super()._rules(data, n_features),
             algorithm="c45" if self.rule == "j48" else "c45_textbook",
@@ -227,6 +231,7 @@ def _member(ensemble: Estimator, tree: Tree, plan: Plan) -> SingleTree:
     settings: dict[str, Any] = rules.__dict__ | {
         "ccp_alpha": plan.ccp_alpha,
         "max_bins": plan.max_bins,
+        "category_penalty": rules.penalty.category_penalty,
     }
     settings |= {"engine": ensemble.engine, "n_jobs": ensemble.n_jobs}
     settings["rule"] = "j48" if rules.algorithm == "c45" else "textbook"

@@ -152,12 +152,16 @@ def worked(rules: Rules, offer: Offer, weight: float) -> list[Cell]:
 
 
 def adjusted(rules: Rules, offer: Offer, weight: float) -> Math | None:
-    """An ID3 or C4.5 gain that is scaled down for gaps, or charged for its threshold."""
+    """A gain that is scaled down for gaps, or charged for its threshold or its subset."""
     whole = offer.whole
-    has_gaps = denoised(weight - whole.weight, weight) > 0
-    if rules.algorithm == "cart" or not (has_gaps or offer.charge):
+    has_gaps = rules.algorithm != "cart" and denoised(weight - whole.weight, weight) > 0
+    if rules.criterion == "newton" or not (has_gaps or denoised(offer.charge, whole.cost)):
         return None
-    after = sum(part.cost for part in offer.parts) / whole.weight
+    after = sum(part.cost for part in offer.parts)
+    if rules.criterion in COSTS:
+        terms = " − ".join(map(number, [whole.cost, after, offer.charge]))
+        return Math(f"{terms} = {number(denoised(offer.gain, whole.cost))}")
+    after /= whole.weight
     fall = f"{number(whole.impurity)} − {number(after)}"
     fall = f"{over(whole.weight, weight)}·({fall})" if has_gaps else fall
     charge = f" − {number(offer.charge / weight)}" if offer.charge else ""

@@ -214,7 +214,10 @@ def _contest(growing: Growing, node: Node, found: Survey, path: Path) -> Iterato
         [name(o), m] for o in offers if (m := criteria.adjusted(rules, o, node.weight))
     ]
     if lowered:
-        yield Table(["split", "gain on the rows with a value, less any charge"], lowered)
+        heading = "gain on the rows with a value, less any charge"
+        if rules.algorithm == "cart":
+            heading = "gain, less what noise would gain from so many levels"
+        yield Table(["split", heading], lowered)
     if any(id(offer) not in allowed for offer in offers):
         yield Note("Low gain: under the mean of the gains, so its ratio does not compete.")
     if len(offers) < len(bests):

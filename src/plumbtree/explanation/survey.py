@@ -53,7 +53,7 @@ class Offer:
     gain: float
     """The cost that it saves, less any charge."""
     charge: float = 0.0
-    """What it pays for being the best of many: a threshold in C4.5, a second-order subset."""
+    """What it pays for being the best of many: a threshold in C4.5, or a subset of levels."""
     intrinsic_value: float = 0.0
     gradients: tuple[float, ...] = ()
     """In a second-order tree, G of the whole and then of each part."""
@@ -216,16 +216,20 @@ def _found(growing: Growing, place: Place, feature: int) -> list[Offer]:
     root = linked(_stump(growing, place, feature, least, rules.min_samples_leaf))[0]
     if root.split is None:
         return []
-    if not isinstance(criterion_of(rules), Classes | Newton):
+    charge, criterion = 0.0, criterion_of(rules)
+    if cart.has_many_levels(rules, growing.fit.data.schema.n_levels.get(feature, 0)):
+        column = _column(growing, feature, place.rows)
+        share = cart.noise_share(len(np.unique(column[~np.isnan(column)])), len(column))
+        charge = rules.penalty.category_penalty * share * root.cost
+    if not isinstance(criterion, Classes | Newton):
         # Numbers cannot be pooled, so each branch's cost is the engine's.
-        return [Offer(root.split, root, root.children, impurity_decrease(root))]
+        return [Offer(root.split, root, root.children, impurity_decrease(root) - charge, charge)]
     parts = _pooled(growing, place, branches_taken(growing, root.split, place.rows))
-    charge = 0.0
-    if root.split.levels and rules.penalty.category_penalty and rules.categorical_split == "subset":
+    if root.split.levels and isinstance(criterion, Newton) and rules.categorical_split == "subset":
         column = _column(growing, feature, place.rows)
         pools = _pooled(growing, place, np.nan_to_num(column + 1).astype(np.intp))[1:]
         levels = {level: pool for level, pool in enumerate(pools) if pool}
-        charge = criterion_of(rules).subset_charge(growing.root, levels)
+        charge = criterion.subset_charge(growing.root, levels)
     return [_offer(growing, root.split, parts, charge=charge)]
 
 

@@ -1,5 +1,6 @@
 """Row weights, and the rows that count."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,8 @@ SMALLEST_WEIGHT, LARGEST_WEIGHT = 1e-50, 1e50
 """The range of the largest weight, within which products of weights stay finite."""
 NEGLIGIBLE = 1e-100
 """A weight under this share of the largest counts as 0."""
+LIGHT = 0.05
+"""A mean weight under this suggests weights that were scaled to add up to 1."""
 
 
 def read_weights(given: Any, n_rows: int, name: str) -> tuple[Floats, Indices | None]:
@@ -42,6 +45,16 @@ def read_weights(given: Any, n_rows: int, name: str) -> tuple[Floats, Indices | 
         return weights, None
     rows = np.flatnonzero(weights >= NEGLIGIBLE * largest)
     return weights[rows], rows
+
+
+def warn_if_light(weights: Floats, method: str) -> None:
+    """For the methods whose limits and penalties are counted in weight."""
+    if (mean := weights.mean()) < LIGHT:
+        warnings.warn(
+            f"The mean row weight is {mean:.3g}. {method} counts a weight of 1 as one row, so it "
+            "will underfit. Unless that is meant, divide the weights by their mean.",
+            stacklevel=2,
+        )
 
 
 def class_factors(class_weight: Mapping[Any, float], classes: NDArray[Any]) -> tuple[float, ...]:

@@ -55,7 +55,9 @@ class ReferenceSample:
         order = np.random.default_rng(index).permutation(tree.node_count)
         chosen[self._afford("describe", sizes * STEPS_TO_DESCRIBE, order)] = NONE
         searches = (sizes + 2 * STEPS_TO_DESCRIBE) * cuts * share * is_open
-        if rules.algorithm != "cart" or rules.penalty.category_penalty:
+        if rules.algorithm != "cart" or (
+            rules.criterion == "newton" and rules.penalty.category_penalty
+        ):
             # These rules look over all the rows once more for each column.
             searches += is_open * (sizes[0] * len(distinct) / ROWS_IN_A_STEP)
         searched = self._afford("search", searches + sizes * STEPS_TO_DESCRIBE, order)
