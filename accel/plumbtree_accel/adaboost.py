@@ -35,6 +35,8 @@ def normalised(terms: Floats, top: float) -> tuple[float, Floats]:
 
 def rescaled(weights: Floats, exponents: Floats) -> tuple[float, Floats]:
     """Z = Σ w · e^u, and w · e^u / Z."""
+    if not weights.all():
+        exponents = np.where(weights > 0, exponents, -inf)
     top = float(exponents.max())
     return normalised(weights * exponentials(exponents - top), top)
 

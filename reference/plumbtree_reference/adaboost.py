@@ -45,8 +45,9 @@ def learner_weight(error: float, n_classes: int = 2) -> float:
 
 def rescaled(weights: Sequence[float], exponents: Sequence[float]) -> tuple[float, list[float]]:
     """Z = Σ w · e^u, and the new weights w · e^u / Z."""
-    top = max(exponents)  # Taken out of every term, so that none overflows.
-    terms = [w * exp(u - top) for w, u in zip(weights, exponents, strict=True)]
+    pairs = list(zip(weights, exponents, strict=True))
+    top = max(u for w, u in pairs if w)  # Taken out of every term, so that none overflows.
+    terms = [w and w * exp(u - top) for w, u in pairs]
     total = fsum(terms)
     return total * exp(min(top, 700.0)), [max(term / total, LEAST_WEIGHT) for term in terms]
 

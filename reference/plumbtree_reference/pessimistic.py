@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 from .search import Search, levels_of, partition
 from .table import Sample
-from .ties import first_best
+from .ties import at_least, first_best
 from .tree import Node, Split, leaves, walk
 
 COLLAPSE_SLACK = 1e-3
@@ -40,7 +40,8 @@ def training_errors(node: Node) -> float:
 def collapse(tree: Node) -> None:
     """Make a leaf of each subtree that gets no more training rows right than a leaf would."""
     for node in walk(tree):
-        if fsum(map(training_errors, leaves(node))) >= training_errors(node) - COLLAPSE_SLACK:
+        errors = fsum(map(training_errors, leaves(node)))
+        if at_least(errors + COLLAPSE_SLACK, training_errors(node)):
             node.make_leaf()
 
 
@@ -62,9 +63,9 @@ def prune_pessimistically(search: Search, tree: Node, confidence: float) -> None
         raised = refitted(search, largest_branch(node), sample)
         as_leaf, as_subtree = estimate([node]), estimate(leaves(node))
         as_branch = estimate(leaves(raised)) if search.rules.subtree_raising else inf
-        if as_leaf <= min(as_subtree, as_branch) + PRUNING_SLACK:
+        if at_least(min(as_subtree, as_branch) + PRUNING_SLACK, as_leaf):
             node.make_leaf()
-        elif as_branch <= as_subtree + PRUNING_SLACK:
+        elif search.rules.subtree_raising and at_least(as_subtree + PRUNING_SLACK, as_branch):
             node.split, node.children = raised.split, raised.children
             stack.append((node, sample, False))
 

@@ -215,3 +215,20 @@ def test_adaboost_rounds(data, problem, rate, shape):
         np.testing.assert_allclose(*pair, rtol=1e-9)
     alphas = np.array(data.draw(column_of(one_of(0.1, 0.2, 0.3, 1.0), n_classes)))
     np.testing.assert_array_equal(*both("weighted_median", votes, alphas))
+
+
+@pytest.mark.parametrize("errors", [1.1, 1.2, 1.3, 1.4, 1.7, 1.9])
+def test_estimates_that_differ_by_just_the_slack_prune(errors):
+    # At a confidence of ½ each leaf adds ½ to its errors, and this split saves 0.6.
+    X, y = np.array([[0.0], [0], [1], [1]]), np.array([0.0, 1, 0, 1])
+    problem = some.Problem(X, {}, y, np.array([errors + 0.6, errors, 1.1, 3]), 2)
+    rules = Rules(algorithm="c45_textbook", criterion="entropy")
+    for engine in ENGINES:
+        assert grown(engine, problem, rules).node_count == 3
+        assert grown(engine, problem, replace(rules, confidence=0.5)).node_count == 1
+
+
+def test_a_row_of_no_weight_does_not_set_the_scale_of_a_round():
+    shares, labels, weights = np.array([[1.0, 0], [0, 1]]), np.array([0, 0]), np.array([1.0, 0])
+    for _, after in both("real_round", shares, labels, weights, 50.0):
+        assert after[0] == 1

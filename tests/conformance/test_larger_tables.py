@@ -50,6 +50,12 @@ def test_subsets_of_many_levels_are_charged_alike(criterion):
     assert_engines_agree(problem, Rules(criterion=criterion, n_classes=3, penalty=penalty))
 
 
+@pytest.mark.parametrize("algorithm", ["id3", "c45_textbook"])
+def test_spread_rows_under_a_limit_on_leaves(algorithm):
+    rules = Rules(algorithm=algorithm, criterion="entropy", n_classes=3, max_leaf_nodes=40)
+    assert_engines_agree(table(150, "classes"), rules)
+
+
 def test_poisson_targets_with_a_large_offset():
     problem = table(150, "counts")
     assert_engines_agree(replace(problem, y=problem.y + 1e9), Rules(criterion="poisson"))

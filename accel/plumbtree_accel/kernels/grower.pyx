@@ -189,8 +189,11 @@ cdef class Grower:
         cdef int i, branch
         if self.splitter.quinlan.algorithm == CART:
             self.rows.part_in_two(self.sapling, bud.node)
-        else:
+        elif self.frontier.is_stack:
             self.rows.spread(self.sapling, bud.node, self.sapling.growth[bud.node].start)
+        else:
+            # The children may need more room than their parent, whose neighbours still wait.
+            self.rows.spread(self.sapling, bud.node, self.rows.end)
         cdef Node node = self.sapling.nodes[bud.node]
         self.n_leaves += node.n_children - 1
         histograms[0] = histograms[1] = NULL

@@ -37,6 +37,7 @@ cdef class Rows:
     cdef int32_t* rows
     cdef double* fractions
     cdef Py_ssize_t capacity
+    cdef Py_ssize_t end  # of the entries that were last written
 
     # Scratch.
     cdef int32_t* spare

@@ -73,6 +73,7 @@ cdef class Rows:
         if self.fractions != NULL:
             for row in range(n):
                 self.fractions[row] = 1
+        self.end = n
         return n
 
     cdef void point(self, Sample* sample, Sapling tree, int node) noexcept nogil:
@@ -151,6 +152,7 @@ cdef class Rows:
                 self.fractions[start] = self.spare_fractions[i] * (weight / known)
                 start += 1
             end = first
+        self.end = start
         return 0
 
     cdef int sort_by_branch(self, Sapling tree, int node) noexcept nogil:

@@ -39,7 +39,7 @@ def collapse(Sapling tree):
             below[i] += below[child]
         if node.n_children == 0:
             below[i] = training_errors(tree, i)
-        elif below[i] >= training_errors(tree, i) - COLLAPSE_SLACK:
+        elif below[i] + COLLAPSE_SLACK >= lowered(training_errors(tree, i), TIE):
             node.n_children = 0
 
 
@@ -121,9 +121,9 @@ cdef class Pruner:
         cdef int largest = self.largest_branch(node)
         cdef double as_leaf = self.estimate(node), as_subtree = self.subtree_estimate(node)
         cdef double as_branch = self.raised_estimate(node, largest) if self.raises else INFINITY
-        if as_leaf <= min(as_subtree, as_branch) + PRUNING_SLACK:
+        if lowered(as_leaf, TIE) <= min(as_subtree, as_branch) + PRUNING_SLACK:
             self.tree.nodes[node].n_children = 0
-        elif as_branch <= as_subtree + PRUNING_SLACK:
+        elif self.raises and lowered(as_branch, TIE) <= as_subtree + PRUNING_SLACK:
             self.push(node, largest, False)
         return 0
 
