@@ -232,3 +232,12 @@ def test_a_row_of_no_weight_does_not_set_the_scale_of_a_round():
     shares, labels, weights = np.array([[1.0, 0], [0, 1]]), np.array([0, 0]), np.array([1.0, 0])
     for _, after in both("real_round", shares, labels, weights, 50.0):
         assert after[0] == 1
+
+
+def test_a_link_that_goes_with_its_weak_ancestor_adds_no_step_to_the_path():
+    X, y = np.array([[0.0], [0], [1], [2]]), np.array([0.0, 1, 0, 1])
+    problem = some.Problem(X, {}, y, np.array([1e9, 1, 1, 1e-12]), 2)
+    tree = grown("accel", problem, Rules(algorithm="id3", criterion="entropy"))
+    assert tree.node_count == 5
+    for alphas, _ in both("cost_complexity_path", tree):
+        assert alphas.tolist() == [0]

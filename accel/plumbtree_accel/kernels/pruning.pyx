@@ -54,7 +54,7 @@ def cost_complexity_path(Sapling tree, parent_of):
     cdef Subtree* subtrees = <Subtree*>arena.take(tree.n_nodes, sizeof(Subtree))
     cdef const Py_ssize_t* parents = <Py_ssize_t*>address_of(parent_of)
     cdef int node, above
-    cdef double strength
+    cdef double strength, alpha
     links = []
     for node in range(tree.n_nodes - 1, -1, -1):
         subtrees[node] = subtree_at(tree, subtrees, node)
@@ -73,7 +73,13 @@ def cost_complexity_path(Sapling tree, parent_of):
         if link_strength(tree, subtrees, node) != strength:
             heappush(links, (link_strength(tree, subtrees, node), node))
             continue
-        if not is_weak(tree, subtrees, node, alphas[len(alphas) - 1]):
+        # An ancestor's wider tolerance may have let it go already, and this link with it.
+        above, alpha = node, alphas[len(alphas) - 1]
+        while above >= 0 and not is_weak(tree, subtrees, above, alpha):
+            above = parents[above]
+        if above >= 0:
+            node = above
+        else:
             alphas.append(strength)
             losses.append(0.0)
         tree.nodes[node].n_children = 0
