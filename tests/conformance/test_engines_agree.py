@@ -241,3 +241,13 @@ def test_a_link_that_goes_with_its_weak_ancestor_adds_no_step_to_the_path():
     assert tree.node_count == 5
     for alphas, _ in both("cost_complexity_path", tree):
         assert alphas.tolist() == [0]
+
+
+@pytest.mark.parametrize("heavy", [2.0**30, 1e9, 3e11])
+def test_gain_ratios_tie_where_one_branch_has_nearly_all_the_weight(heavy):
+    # Either column's branches are a function of the class, so both ratios are 1.
+    X, y = np.array([[0.0, 0], [0, 1], [1, 1]]), np.array([0.0, 1, 2])
+    rules = Rules(algorithm="c45_textbook", criterion="entropy", n_classes=3, max_depth=1)
+    for columns in X, X[:, ::-1].copy():
+        problem = some.Problem(columns, {}, y, np.array([heavy, 3e-7, 1]), 3)
+        assert [grown(engine, problem, rules).feature[0] for engine in ENGINES] == [0, 0]

@@ -16,6 +16,13 @@ cdef double CUT_SHARE = quinlan.CUT_SHARE
 cdef double CUT_CAP = quinlan.CUT_CAP
 
 
+# The weights of a test's outcomes. The heaviest is kept apart, as the commonest class is.
+cdef struct Outcomes:
+    double heaviest
+    double rest
+    double size_logs
+
+
 cdef void offer_test(
     Workspace* work, const Sample* sample, const Column* column, const Quinlan* rules, Offer* offer
 ) noexcept nogil:
@@ -38,17 +45,23 @@ cdef void offer_test(
         present.cost = cost_of(work, 0, buckets.n, &total)
         present.weight = total.weight
 
-    offer.intrinsic_value = surprise(gaps, sample.weight)
+    cdef Outcomes outcomes = Outcomes(gaps, 0, 0)
     if column.categorical:
-        offer_levels(work, &present, sample.weight, rules, offer)
+        offer_levels(work, &present, &outcomes, rules, offer)
     else:
-        offer_cut(work, &present, sample.weight, column, rules, offer)
+        offer_cut(work, &present, &outcomes, column, rules, offer)
+    offer.intrinsic_value = (
+        entropy_cost(sample.weight, outcomes.rest, outcomes.size_logs) / sample.weight
+    )
     offer.missing, offer.parts_gaps = SPREAD, False
 
 
-cdef inline double surprise(double weight, double whole) noexcept nogil:
-    """One outcome's term in the intrinsic value."""
-    return -weight / whole * log2(weight / whole) if weight > 0 else 0
+cdef inline void add_outcome(Outcomes* outcomes, double weight) noexcept nogil:
+    cdef double lighter = min(weight, outcomes.heaviest)
+    outcomes.heaviest = max(weight, outcomes.heaviest)
+    if lighter > 0:
+        outcomes.rest += lighter
+        outcomes.size_logs += lighter * log(lighter)
 
 
 cdef double cost_of(Workspace* work, int first, int end, Bucket* total) noexcept nogil:
@@ -74,7 +87,7 @@ cdef double cost_of(Workspace* work, int first, int end, Bucket* total) noexcept
 
 
 cdef void offer_levels(
-    Workspace* work, const Sample* present, double whole, const Quinlan* rules, Offer* offer
+    Workspace* work, const Sample* present, Outcomes* outcomes, const Quinlan* rules, Offer* offer
 ) noexcept nogil:
     cdef const Buckets* buckets = &work.buckets
     cdef double gain = present.cost, least = lowered(rules.min_cases, TIE)
@@ -83,7 +96,7 @@ cdef void offer_levels(
     for i in range(1, buckets.n + 1):
         if i == buckets.n or buckets.codes[i] != buckets.codes[first]:
             gain -= cost_of(work, first, i, &total)
-            offer.intrinsic_value += surprise(total.weight, whole)
+            add_outcome(outcomes, total.weight)
             n_enough += (total.count if rules.algorithm == ID3 else total.weight) >= least
             first = i
     if n_enough >= 2:
@@ -91,7 +104,7 @@ cdef void offer_levels(
 
 
 cdef void offer_cut(
-    Workspace* work, const Sample* present, double whole, const Column* column,
+    Workspace* work, const Sample* present, Outcomes* outcomes, const Column* column,
     const Quinlan* rules, Offer* offer,
 ) noexcept nogil:
     cdef const double* gains = work.sweep.gains[<int>RIGHT]
@@ -107,8 +120,8 @@ cdef void offer_cut(
     for i in range(work.buckets.n):
         n_cuts += gains[i] > -INFINITY
         chosen = i if work.buckets.codes[i] == offer.lower else chosen
-    offer.intrinsic_value += surprise(work.sweep.left.weight[chosen], whole)
-    offer.intrinsic_value += surprise(work.sweep.right.weight[chosen], whole)
+    add_outcome(outcomes, work.sweep.left.weight[chosen])
+    add_outcome(outcomes, work.sweep.right.weight[chosen])
 
     # Pruning may send other rows through the test, so the cut is placed among all the codes.
     offer.threshold = threshold_between(column, present, offer.lower, offer.upper)
