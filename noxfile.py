@@ -11,7 +11,7 @@ from pathlib import Path
 
 import nox
 
-nox.needs_version = ">=2025.2.9"
+nox.needs_version = ">=2026.12"
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.sessions = ["lint", "types", "tests"]
 
@@ -19,7 +19,6 @@ ROOT = Path(__file__).parent
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
 SOURCES = PROJECT["tool"]["setuptools"]["packages"]["find"]["where"]
 EXTRAS = PROJECT["project"]["optional-dependencies"]
-OLDEST_PYTHON, NEWEST_PYTHON = "3.11", "3.15"
 
 
 def group(name: str) -> tuple[str, ...]:
@@ -45,12 +44,6 @@ def fresh_copy(session: nox.Session) -> str:
     return str(copy)
 
 
-def run_tests(session: nox.Session, *more: str) -> None:
-    # Two workers already fill two cores, and the peers' OpenMP threads spin while they wait.
-    options = ["--numprocesses=2", "--dist=worksteal", *more, *session.posargs]
-    session.run("pytest", *options, env={"OMP_WAIT_POLICY": "passive"})
-
-
 @nox.session
 def lint(session: nox.Session) -> None:
     """Check style, and that imports point one way."""
@@ -74,28 +67,15 @@ def types(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Run the tests, the conformance suite and the examples in the docs."""
     install_project(session, "test")
-    run_tests(session)
+    # Two workers already fill two cores, and the peers' OpenMP threads spin while they wait.
+    options = ["--numprocesses=2", "--dist=worksteal", *session.posargs]
+    session.run("pytest", *options, env={"OMP_WAIT_POLICY": "passive"})
 
 
-@nox.session(python=OLDEST_PYTHON)
-def oldest(session: nox.Session) -> None:
-    """Run the tests on the oldest Python, and the oldest dependencies, that the project claims."""
-    floors = [
-        requirement.replace(">=", "==")
-        for requirements in (PROJECT["project"]["dependencies"], *EXTRAS.values())
-        for requirement in requirements
-    ]
-    session.install(fresh_copy(session), *floors, *group("test"))
-    run_tests(session)
-
-
-@nox.session(python=NEWEST_PYTHON)
+@nox.session(python="3.15")
 def newest(session: nox.Session) -> None:
     """Run the tests on the newest Python that the project claims."""
-    # onnxruntime has no wheel for this Python yet.
-    tools = [tool for tool in group("test") if not tool.startswith("onnxruntime")]
-    session.install(f"{fresh_copy(session)}[{','.join(EXTRAS)}]", *tools)
-    run_tests(session, "--ignore=tests/test_onnx.py")
+    tests(session)
 
 
 @nox.session
@@ -131,7 +111,7 @@ def damage(session: nox.Session) -> None:
 def mutation(session: nox.Session) -> None:
     """Mutate the reference's formulas. Fails on a survivor that is not listed as equivalent."""
     # Pinned, because each release makes other mutants.
-    session.install("mutmut==3.10.0", "pytest>=8")
+    session.install("mutmut==3.10.0", "pytest")
     session.run("python", "tools/mutation.py", *session.posargs)
 
 

@@ -54,5 +54,5 @@ setup(
     ext_modules=cythonize(
         extensions, include_path=["accel"], compiler_directives=DIRECTIVES, build_dir="build"
     ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    options={"build_ext": {"parallel": os.process_cpu_count()}},
 )

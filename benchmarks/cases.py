@@ -8,7 +8,7 @@ from typing import Literal
 import learners as by
 from tables import Data, Form, any_table, has_categories, has_classes
 
-Step = Literal["fit", "fit and score", "predict", "predict one row"]
+type Step = Literal["fit", "fit and score", "predict", "predict one row"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,8 +29,8 @@ MANY_COLUMNS = 1000
 BUDGET = 400_000_000
 """Cells times trees for a booster. Rounds are cut to fit it on wide tables with many classes."""
 
-Clock = Callable[[Callable[[], object]], float]
-Settings = tuple[tuple[str, Any], ...]
+type Clock = Callable[[Callable[[], object]], float]
+type Settings = tuple[tuple[str, Any], ...]
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ class Scaling(msgspec.Struct, frozen=True, tag=True):
         return min(max(2 * self.two_thread_seconds / self.seconds - 1, 0), 1)
 
 
-Result = Row | Operation | Scaling
+type Result = Row | Operation | Scaling
 
 
 def read_results(paths: Iterable[Path]) -> list[Result]:

@@ -15,7 +15,7 @@ def markdown(header: str, rows: Sequence[Sequence[object]]) -> str:
     cells = [header.split("|"), *([str(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
-    lines = (f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
+    lines = (f"| {' | '.join(map(str.ljust, row, widths, strict=True))} |" for row in cells)
     return "\n".join(lines) if rows else ""
 
 

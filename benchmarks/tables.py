@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn import datasets
 from sklearn.model_selection import train_test_split
 
-Form = Literal["array", "frame"]
+type Form = Literal["array", "frame"]
 HELD_OUT = 0.2
 SMALL_ROWS, SPLITS = 5000, 10
 
@@ -27,7 +27,7 @@ class Data:
     n_classes: int
     categories: list[str]
     weights: Any = None
-    redrawn: tuple["Data", ...] = ()
+    redrawn: tuple[Data, ...] = ()
     """A small table's other splits. One held-out fifth of it would judge quality by luck."""
 
     @property

@@ -11,7 +11,7 @@ class YdfForest(BaseEstimator):
     def __init__(self, task: str, threads: int, n_estimators: int) -> None:
         self.task, self.threads, self.n_estimators = task, threads, n_estimators
 
-    def fit(self, X: Any, y: Any) -> "YdfForest":
+    def fit(self, X: Any, y: Any) -> YdfForest:
         has_classes = self.task == "Classifier"
         learner = ydf.RandomForestLearner(
             "y",

@@ -21,11 +21,10 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { os: ubuntu-latest, python: "3.11", sessions: lint types tests }
-          - { os: ubuntu-latest, python: "3.11", sessions: oldest }
-          - { os: ubuntu-latest, python: "3.15", sessions: newest }
-          - { os: ubuntu-latest, python: "3.11", sessions: sanitize }
-          - { os: macos-latest, python: "3.13", sessions: tests }
+          - { os: ubuntu-latest, python: "3.14", sessions: lint types tests }
+          - { os: ubuntu-latest, python: "3.15", sessions: tests }
+          - { os: ubuntu-latest, python: "3.14", sessions: sanitize }
+          - { os: macos-latest, python: "3.14", sessions: tests }
     steps:
       - uses: actions/checkout@v5
         with:

@@ -12,7 +12,7 @@ from .arrays import Flags, Floats, Indices
 from .averages import lower_quantiles, mean, softmax
 from .kernels.sums import exponentials, scaled_unless, total
 
-Round = tuple[float, float, float, Floats]
+type Round = tuple[float, float, float, Floats]
 """ε, α, Z and the next weights."""
 
 

@@ -36,7 +36,7 @@ def training(
     max_bins: int | None = None,
     weights: Floats | None = None,
     threads: int = 1,
-) -> Iterator["Training"]:
+) -> Iterator[Training]:
     """Code a table once, for any number of trees."""
     if weights is not None and (weights == 1).all():
         weights = None

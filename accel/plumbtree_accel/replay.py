@@ -64,7 +64,7 @@ class Replay:
     """Those of the offers."""
 
     @staticmethod
-    def blank(tree: Tree) -> "Replay":
+    def blank(tree: Tree) -> Replay:
         """As if no row reached any node."""
         unseen = np.array((NO_SPLIT, 0, 0, 0, 0, -np.inf, np.nan, 0, False), SIGHTING)
         seen = np.full(tree.node_count, unseen, SIGHTING)

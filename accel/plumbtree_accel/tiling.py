@@ -34,7 +34,7 @@ CUTS_IN_PLANE = 254
 GAP = 255
 COLUMNS_FOR_A_TREE = 8
 
-Records = NDArray[np.void]
+type Records = NDArray[np.void]
 
 
 def can_tile(trees: Sequence[Tree]) -> bool:

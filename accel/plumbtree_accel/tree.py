@@ -61,7 +61,7 @@ class Tree:
     n_node_samples: NDArray[np.int32]
 
     @classmethod
-    def checked(cls, **arrays: Any) -> "Tree":
+    def checked(cls, **arrays: Any) -> Tree:
         """A tree from arrays of unknown origin. Raises ValueError unless they are a flat form."""
         tree = cls(**{name: _native(arrays.get(name), name) for name in TYPES})
         n = tree.node_count
@@ -178,7 +178,7 @@ class Tree:
             yield node
             stack.extend(reversed(self.children(node)))
 
-    def with_values(self, values: NDArray[Any]) -> "Tree":
+    def with_values(self, values: NDArray[Any]) -> Tree:
         """The same splits with other answers, a row for each node."""
         return replace(self, values=np.ascontiguousarray(values, dtype=np.float64))
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from queue import SimpleQueue
-from typing import TypeVar
 
 from plumbtree_reference.rules import Rules
 
@@ -13,8 +12,6 @@ from .columns import bare_columns, code_columns, with_values
 from .kernels.crew import Crew
 from .kernels.grower import Grower
 from .kernels.table import CodedTable
-
-Result = TypeVar("Result")
 
 CELLS_WORTH_THREADS = 20_000
 """On a smaller table, starting threads takes longer than they save."""
@@ -68,7 +65,7 @@ class Workshop:
             self.shared = Grower(self._table_for(rules), rules, self.muster())
         return self.shared
 
-    def each(
+    def each[Result](
         self, grow: Callable[[Grower, int], Result], indices: Sequence[int], rules: Rules
     ) -> Iterator[Result]:
         """grow(grower, index) for each index, in order. If they are enough, each has a thread."""

@@ -12,7 +12,7 @@ from .effort import effort
 from .operations import FORMULAS
 from .probe import Broken, Probe
 
-Status = Literal["passed", "failed", "crashed", "not offered"]
+type Status = Literal["passed", "failed", "crashed", "not offered"]
 
 
 class Outcome(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .operations import Codes, Numbers, Rows
 
-Cost = Callable[[Codes], float]
+type Cost = Callable[[Codes], float]
 """What it costs to put the rows at these positions in one leaf."""
 TIED = 1e-7
 """Splits this close tie: wide enough for single precision, and far under a small table's gaps."""

@@ -7,9 +7,9 @@ A function raises `NotImplementedError` for a criterion or a loss that it lacks.
 from collections.abc import Sequence
 from typing import Protocol
 
-Codes = list[int]
-Numbers = list[float]
-Rows = list[Numbers]
+type Codes = list[int]
+type Numbers = list[float]
+type Rows = list[Numbers]
 
 
 class Operations(Protocol):

@@ -22,7 +22,9 @@ def matches(found: Any, expected: Any, tolerance: float) -> bool:
     """Whether nested lists of numbers are equal. The suite's numbers are of the order of 1."""
     if isinstance(expected, list):
         same_shape = isinstance(found, list) and len(found) == len(expected)
-        return same_shape and all(map(matches, found, expected, [tolerance] * len(found)))
+        return same_shape and all(
+            map(matches, found, expected, [tolerance] * len(found), strict=True)
+        )
     is_number = isinstance(found, int | float)
     return is_number and isclose(found, expected, rel_tol=tolerance, abs_tol=tolerance)
 

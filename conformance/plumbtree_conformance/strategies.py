@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf, nan
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from hypothesis import strategies as st
@@ -15,8 +15,7 @@ from plumbtree_reference.boosting import Boosting
 from plumbtree_reference.cart import FEW_LEVELS
 from plumbtree_reference.rules import Algorithm, CriterionName, Penalty, Rules, Sampling
 
-T = TypeVar("T")
-Target = Literal["classes", "two classes", "numbers", "counts"]
+type Target = Literal["classes", "two classes", "numbers", "counts"]
 
 
 @dataclass(frozen=True)
@@ -29,22 +28,22 @@ class Problem:
     weights: Floats
     n_classes: int = 0
 
-    def take(self, rows: Any) -> "Problem":
+    def take(self, rows: Any) -> Problem:
         """The problem on these rows, in this order."""
         return replace(self, X=self.X[rows], y=self.y[rows], weights=self.weights[rows])
 
 
-def one_of(*values: T) -> SearchStrategy[T]:
+def one_of[T](*values: T) -> SearchStrategy[T]:
     """One of the values. Failures shrink toward the first."""
     return st.sampled_from(values)
 
 
-def mostly(default: T, *others: T) -> SearchStrategy[T]:
+def mostly[T](default: T, *others: T) -> SearchStrategy[T]:
     """Usually the default: with many limits on at once, hardly any tree would grow."""
     return one_of(*[default] * (3 * len(others)), *others)
 
 
-def column_of(cells: SearchStrategy[T], n: int) -> SearchStrategy[list[T]]:
+def column_of[T](cells: SearchStrategy[T], n: int) -> SearchStrategy[list[T]]:
     """n cells."""
     return st.lists(cells, min_size=n, max_size=n)
 

@@ -10,7 +10,7 @@ from .ties import at_least
 from .tree import normalised
 from .weighting import mean
 
-Classifier = Callable[[Row], int]
+type Classifier = Callable[[Row], int]
 
 LEAST_WEIGHT = 1e-100
 """No row's weight falls under this, so that products of weights stay within a double's range."""

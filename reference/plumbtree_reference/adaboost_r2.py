@@ -8,7 +8,7 @@ from .adaboost import Round, rescaled
 from .ties import at_least
 from .weighting import lower_quantile, mean
 
-Shape = Literal["linear", "square", "exponential"]
+type Shape = Literal["linear", "square", "exponential"]
 
 
 def relative_losses(misses: Sequence[float], shape: Shape) -> list[float]:

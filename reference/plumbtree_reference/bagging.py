@@ -5,7 +5,6 @@ A random forest is bagged trees with `max_features`; extra trees also have the r
 
 from collections.abc import Callable, Sequence
 from math import fsum
-from typing import TypeVar
 
 from .draws import Purpose, derive, shuffled, with_replacement, without_replacement
 from .grow import grow_tree
@@ -15,10 +14,9 @@ from .ties import first_best
 from .tree import Node, importances, normalised, predict
 from .weighting import mean, tally
 
-Learner = TypeVar("Learner")
-Output = Sequence[float]
+type Output = Sequence[float]
 """The probability of each class, or one number."""
-Error = Callable[[Output, float], float]
+type Error = Callable[[Output, float], float]
 
 
 def member_key(seed: int, index: int) -> int:
@@ -58,7 +56,7 @@ def balanced(labels: Sequence[float], weights: Sequence[float]) -> list[float]:
     return [w * (share / sizes[y]) if w else 0.0 for y, w in zip(labels, weights, strict=True)]
 
 
-def bagging(
+def bagging[Learner](
     learn: Callable[[list[float], list[int], int], Learner],
     weights: Sequence[float],
     n_features: int,

@@ -18,7 +18,7 @@ from .search import Search
 from .table import Example, Row, Table
 from .tree import Node, leaf_of, leaves
 
-Scores = Sequence[Sequence[float]]
+type Scores = Sequence[Sequence[float]]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,8 +15,8 @@ from .ties import ascending, at_least
 from .tree import Node
 from .weighting import mean, quantile, tally
 
-Formula = Callable[[Sequence[float], Sequence[float]], float]
-Levels = Mapping[int, Sample]
+type Formula = Callable[[Sequence[float], Sequence[float]], float]
+type Levels = Mapping[int, Sample]
 
 
 class Criterion(ABC):

@@ -5,7 +5,7 @@ from math import fsum, log, log1p
 
 from .weighting import Weights, branch_average, shares
 
-Column = Sequence[Hashable]
+type Column = Sequence[Hashable]
 
 
 def entropy(labels: Column, weights: Weights = None) -> float:

@@ -7,7 +7,7 @@ from math import exp, fsum, inf, log, log1p
 
 from .weighting import lower_quantile, mean, quantile, tally, weighted_sum
 
-Numbers = Sequence[float]
+type Numbers = Sequence[float]
 
 LEAST_HESSIAN = 1e-16
 """The floor under a row's second derivative, so that a Newton step is always finite."""
@@ -71,7 +71,7 @@ class Loss(ABC):
         residuals = [self.residual(y, f, k) for y, f in rows]
         return newton_step(residuals, [self.hessian(y, f, k) for y, f in rows], weights)
 
-    def for_round(self, targets: Numbers, scores: Sequence[Numbers], weights: Numbers) -> "Loss":
+    def for_round(self, targets: Numbers, scores: Sequence[Numbers], weights: Numbers) -> Loss:
         """The loss to use in the next round. Only Huber's changes."""
         return self
 

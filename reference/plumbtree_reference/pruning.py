@@ -9,7 +9,7 @@ from .ties import TIE, at_least, first_best
 from .tree import Node, bottom_up, decision_path, impurity_decrease, leaves, onward, walk
 from .weighting import Weights, mean
 
-Error = Callable[[Node, float], float]
+type Error = Callable[[Node, float], float]
 """What it costs when a node answers for a row with this target."""
 
 
@@ -93,7 +93,7 @@ def post_prune(tree: Node, validation: Sample, error: Error) -> None:
             node.make_leaf()
 
 
-Arrivals = dict[Node, list[Example]]
+type Arrivals = dict[Node, list[Example]]
 
 
 def arrivals_at(tree: Node, validation: Sample) -> Arrivals:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
-Algorithm = Literal["cart", "id3", "c45", "c45_textbook"]
-CriterionName = Literal[
+type Algorithm = Literal["cart", "id3", "c45", "c45_textbook"]
+type CriterionName = Literal[
     "gini",
     "entropy",
     "misclassification",

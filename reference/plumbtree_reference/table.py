@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .weighting import Weights, weighted
 
-Row = Sequence[float]
+type Row = Sequence[float]
 
 
 class Bin(NamedTuple):
@@ -55,7 +55,7 @@ class Example(NamedTuple):
     fraction: float = 1.0
 
 
-Sample = Sequence[Example]
+type Sample = Sequence[Example]
 
 
 def examples(table: Table, targets: Sequence[float], weights: Weights = None) -> list[Example]:

@@ -55,7 +55,7 @@ class Node:
     impurity: float
     n_rows: int
     split: Split | None = None
-    children: list["Node"] = field(default_factory=list, repr=False)
+    children: list[Node] = field(default_factory=list, repr=False)
 
     @property
     def cost(self) -> float:

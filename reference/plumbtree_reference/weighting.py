@@ -4,24 +4,21 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from itertools import accumulate
 from math import fsum
-from typing import TypeVar
 
 from .ties import at_least
 
-T = TypeVar("T")
-Label = TypeVar("Label", bound=Hashable)
-Weights = Sequence[float] | None
+type Weights = Sequence[float] | None
 """One weight for each row. None gives every row the weight 1."""
 
 
-def weighted(values: Sequence[T], weights: Weights) -> list[tuple[T, float]]:
+def weighted[T](values: Sequence[T], weights: Weights) -> list[tuple[T, float]]:
     """Each value with its weight. A row of weight 0 is as if absent."""
     if weights is None:
         return [(value, 1.0) for value in values]
     return [(value, w) for value, w in zip(values, weights, strict=True) if w > 0]
 
 
-def tally(labels: Sequence[Label], weights: Weights = None) -> dict[Label, float]:
+def tally[Label: Hashable](labels: Sequence[Label], weights: Weights = None) -> dict[Label, float]:
     """The weight |D_k| of each label.
 
     >>> tally("aab")
@@ -47,7 +44,7 @@ def shares(labels: Sequence[Hashable], weights: Weights = None) -> list[tuple[fl
     return [(size / total, (others if size == largest else total - size) / total) for size in sizes]
 
 
-def branch_average(
+def branch_average[T](
     measure: Callable[[Sequence[T], Weights], float],
     values: Sequence[Hashable],
     targets: Sequence[T],

@@ -47,7 +47,7 @@ def anchors(page):
 
 def defines(file, name):
     """Whether a Python or Cython file has a function or a class of this name."""
-    definition = rf"^ *(class|def|cp?def [^=(\n]*?)[ *]{re.escape(name)}[(:]"
+    definition = rf"^ *(class|def|cp?def [^=(\n]*?)[ *]{re.escape(name)}[(:\[]"
     return re.search(definition, read(file), flags=re.MULTILINE) is not None
 
 

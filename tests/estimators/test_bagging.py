@@ -82,7 +82,9 @@ def test_the_fast_path_gives_the_general_paths_trees(make, engine, frame, number
     assert (len(fast.record_.trees), len(slow.record_.learners)) == (4, 4)
 
 
-@pytest.mark.parametrize("base", [LogisticRegression(C=100), SVC(C=100), KNeighborsClassifier(1)])
+@pytest.mark.parametrize(
+    "base", [LogisticRegression(alpha=0.01), SVC(C=100), KNeighborsClassifier(1)]
+)
 def test_other_libraries_see_categories_as_indicators(make, base):
     X, y = [["a", 0.0], ["b", 0.0], ["c", 0.0]] * 10, ["out", "in", "out"] * 10
     model = make(pt.BaggingClassifier, estimator=base, n_jobs=1).fit(X, y)
@@ -134,7 +136,12 @@ def test_bias_and_variance_are_the_references():
 
     X, y = np.arange(9.0)[:, np.newaxis], np.arange(9.0) ** 2
     found = pt.bias_variance(Recorded(), sparse.coo_matrix(X), y, X, y, n_rounds=5, random_state=0)
-    each = map(resampling.bias_variance, np.transpose(answers).tolist(), y[:, np.newaxis].tolist())
+    each = map(
+        resampling.bias_variance,
+        np.transpose(answers).tolist(),
+        y[:, np.newaxis].tolist(),
+        strict=True,
+    )
     assert_allclose(found, np.mean(list(each), axis=0)[:3])
 
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import ensemble, tree
 from sklearn.feature_selection import SelectFromModel
@@ -84,6 +85,13 @@ def test_gradient_boosting_reports_scikit_learns_losses(make, loss):
     theirs = ensemble.GradientBoostingRegressor(**settings).fit(X, y)
     np.testing.assert_allclose(ours.train_score_, theirs.train_score_)
     np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
+
+
+def test_is_categorical_marks_text_and_listed_columns():
+    X, y = pd.DataFrame({"a": ["x", "y"], "b": [1, 2], "c": [1, 2]}), [0, 1]
+    model = pt.DecisionTreeClassifier(categorical_features=["c"]).fit(X, y)
+    assert model.is_categorical_.tolist() == [True, False, True]
+    assert pt.DecisionTreeClassifier().fit(X[["b"]], y).is_categorical_ is None
 
 
 def test_fitted_attributes_are_scikit_learns(kind):

@@ -15,6 +15,7 @@ import plumbtree as pt
 
 FEW = {"n_estimators": 4, "random_state": 0}
 LIGHT = {"n_estimators": 25, "verbose": -1, "n_jobs": 1}
+LEVELS = {"categorical_features": [3, 4]}
 X_BOOST = {"n_estimators": 15, "n_jobs": 1}
 
 OWN = [
@@ -43,7 +44,12 @@ OWN = [
 PEERS = [
     (sk_tree.DecisionTreeClassifier(random_state=0), "gappy", "three"),
     (sk_tree.DecisionTreeRegressor(max_leaf_nodes=20, random_state=0), "gappy", "number"),
+    (sk_tree.DecisionTreeClassifier(random_state=0, **LEVELS), "frame", "two"),
+    (sk_tree.DecisionTreeRegressor(criterion="poisson", **LEVELS), "gappy", "counts"),
     (sk.RandomForestRegressor(max_samples=0.5, **FEW), "gappy", "number"),
+    (sk.RandomForestRegressor(**LEVELS, **FEW), "frame", "number"),
+    (sk.AdaBoostClassifier(sk_tree.DecisionTreeClassifier(max_depth=2, **LEVELS)), "full", "two"),
+    (sk.AdaBoostRegressor(sk_tree.DecisionTreeRegressor(**LEVELS), **FEW), "full", "number"),
     (sk.AdaBoostClassifier(learning_rate=0.5, **FEW), "full", "three"),
     (sk.AdaBoostRegressor(loss="square", **FEW), "full", "number"),
     (sk.GradientBoostingClassifier(subsample=0.6, **FEW), "full", "three"),
@@ -64,6 +70,7 @@ PEERS = [
 PARTLY_HIDDEN = [
     (sk.RandomForestClassifier(**FEW), "gappy", "three"),
     (sk.ExtraTreesRegressor(**FEW), "gappy", "number"),
+    (sk.ExtraTreesClassifier(**LEVELS, **FEW), "frame", "three"),
     (sk_tree.DecisionTreeClassifier(ccp_alpha=0.01, random_state=0), "full", "two"),
     (sk.HistGradientBoostingRegressor(max_iter=9, max_features=0.5), "frame", "number"),
     (xgboost.XGBRegressor(colsample_bynode=0.5, **X_BOOST), "gappy", "number"),
@@ -130,6 +137,11 @@ def test_boosters_and_sparse_tables(data):
         report = pt.verify(model, X, y)
         assert report.ok, report
         assert report.total.unverifiable == 0
+
+
+@pytest.mark.filterwarnings("error")
+def test_adaboost_on_a_frame_gives_no_warning(data):
+    verified(sk.AdaBoostClassifier(**FEW), pd.DataFrame(data.full).add_prefix("x"), data.two)
 
 
 def test_thin_sparse_columns(data):

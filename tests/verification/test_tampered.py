@@ -182,6 +182,17 @@ def test_a_consistent_tree_grown_under_other_rules(grown, claimed, check, data):
         assert checks[check].wrong > 0 == checks["value"].wrong
 
 
+@pytest.mark.parametrize("left", [0b0001, 0b0000, 0b1111], ids=["a level moved", "none", "all"])
+def test_another_subset_of_levels_in_scikit_learns_tree(left):
+    X, y = np.arange(40.0)[:, np.newaxis] % 4, np.arange(40) % 2
+    model = sk_tree.DecisionTreeRegressor(categorical_features=[0]).fit(X, y)
+    assert pt.verify(model, X, y).ok
+    model.tree_._left_cat_bitset[0, 0] = left
+    report = pt.verify(model, X, y)
+    assert (report.findings[0].node, report.ok) == (0, False)
+    assert report.checks["split" if left == 1 else "limits"].wrong == 1
+
+
 def test_lightgbm_is_not_excused_a_worse_split(data):
     X, y = data.full, data.counts
     model = lightgbm.LGBMRegressor(min_child_samples=80, verbose=-1, **FEW).fit(X, y)

@@ -153,7 +153,7 @@ def next_scores(
 ) -> Iterator[Numbers]:
     """The scores after each stump that fits the residuals best."""
     # Rounded, so that equal residuals stay equal in spite of the numerical derivative.
-    residuals = [round(r, 9) for r in map(partial(downhill, loss), targets, scores)]
+    residuals = [round(r, 9) for r in map(partial(downhill, loss), targets, scores, strict=True)]
 
     def value(held: Codes) -> float:
         return newton_leaf(loss, [targets[i] for i in held], [scores[i] for i in held])

@@ -8,7 +8,7 @@ from hypothesis.strategies import SearchStrategy
 
 from ..checks import Law
 
-Claim = Callable[..., None]
+type Claim = Callable[..., None]
 Inputs = SearchStrategy[tuple[Any, ...]]
 
 LAWS: list[Law] = []

@@ -12,7 +12,7 @@ from plumbtree.cli.errors import NOT_VERIFIED, UsageError, blaming_data
 from plumbtree.cli.files import check_output, deliver, load_model
 from plumbtree.cli.terminal import show
 
-Format = Literal["text", "markdown", "latex", "html"]
+type Format = Literal["text", "markdown", "latex", "html"]
 SUFFIXES = {".md": "markdown", ".tex": "latex", ".html": "html"}
 
 

@@ -19,7 +19,9 @@ def check_output(output: Path | None, *inputs: Path) -> None:
     with writing(output):
         if not output.parent.is_dir():
             raise UsageError(f"--output names the folder {output.parent}, which does not exist.")
-        if not output.exists():
+        try:
+            output.stat()  # `exists` would hide a name that is too long, or a closed folder.
+        except FileNotFoundError:
             return
     if not output.is_file():
         raise UsageError(f"--output names {output}, which is not a regular file.")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import plumbtree
 from plumbtree.cli.errors import UsageError, unknown
 
-Task = Literal["classification", "regression"]
+type Task = Literal["classification", "regression"]
 ANOMALIES = "anomaly detection"
 
 
@@ -46,7 +46,7 @@ def parse_value(text: str) -> object:
         return CONSTANTS[text.lower()]
     try:
         return ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError):
+    except ValueError, SyntaxError, TypeError:
         return text
 
 

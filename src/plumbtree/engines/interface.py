@@ -16,7 +16,7 @@ from plumbtree_reference.boosting import Boosting
 from plumbtree_reference.losses import Loss
 from plumbtree_reference.rules import Rules, Sampling
 
-Round = tuple[float, float, float, Floats]
+type Round = tuple[float, float, float, Floats]
 """An AdaBoost round's ε, α and Z, and the next weights."""
 
 

@@ -260,7 +260,7 @@ def vote_probabilities(votes: Floats) -> Floats:
 
 
 def margins(votes: Floats, labels: Indices) -> Floats:
-    return _floats(map(adaboost.margin, votes.tolist(), labels.tolist()))
+    return _floats(map(adaboost.margin, votes.tolist(), labels.tolist(), strict=True))
 
 
 def real_votes(probabilities: Floats) -> Floats:

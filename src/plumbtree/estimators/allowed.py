@@ -17,7 +17,7 @@ class Allowed:
     words: str
     admits: Callable[[Any], bool]
 
-    def __or__(self, other: "Allowed") -> "Allowed":
+    def __or__(self, other: Allowed) -> Allowed:
         return Allowed(
             f"{self.words} or {other.words}", lambda x: self.admits(x) or other.admits(x)
         )

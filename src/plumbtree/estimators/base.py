@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from inspect import cleandoc
 from os import PathLike
 from textwrap import fill
-from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,11 +25,9 @@ from .record import Preparation, Record
 from .threads import thread_count
 from .voting import ensemble_predictor
 
-Class = TypeVar("Class", bound=type)
-
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
-def with_parameters(cls: Class) -> Class:
+def with_parameters[Class: type](cls: Class) -> Class:
     """Make a class's annotated attributes its parameters, and list them in its docstring."""
     dataclass(kw_only=True, eq=False, repr=False)(cls)
     own = getattr(cls, "_own_parameters", {})
@@ -112,6 +110,12 @@ class Estimator(Fitted, BaseEstimator):  # type: ignore[misc]
         if self.schema_.names is None:
             raise AttributeError("The model was fitted on a table without column names.")
         return np.array(self.schema_.names, dtype=object)
+
+    @property
+    def is_categorical_(self) -> NDArray[np.bool_] | None:
+        """Which columns were read as categories, or None if none was."""
+        levels = list(self.schema_.levels)
+        return np.isin(np.arange(self.n_features_in_), levels) if levels else None
 
     def shap_values(self, X: Any) -> Floats:
         """Each column's part in each row's raw output: rows by columns, and by outputs if several.

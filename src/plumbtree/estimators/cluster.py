@@ -4,13 +4,10 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
-from typing import TypeVar
 
 from joblib import effective_n_jobs
 from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
-
-Member = TypeVar("Member")
 
 
 @dataclass(frozen=True)
@@ -20,7 +17,7 @@ class Cluster:
     n_workers: int
     threads: int
 
-    def members(
+    def members[Member](
         self, fit: Callable[[range, int], Iterator[Member]], numbers: range
     ) -> Generator[Member]:
         """What `fit(numbers, threads)` yields, from one task for each worker.
@@ -37,7 +34,7 @@ class Cluster:
         yield from chain.from_iterable(run(map(task, shares)))
 
 
-def _listed(
+def _listed[Member](
     fit: Callable[[range, int], Iterator[Member]], threads: int, numbers: range
 ) -> list[Member]:
     return list(fit(numbers, threads))

@@ -1,12 +1,9 @@
 """The progress bar that `verbose` turns on."""
 
 from collections.abc import Iterable
-from typing import TypeVar
-
-Step = TypeVar("Step")
 
 
-def progress(steps: Iterable[Step], total: int, verbose: int, unit: str) -> Iterable[Step]:
+def progress[Step](steps: Iterable[Step], total: int, verbose: int, unit: str) -> Iterable[Step]:
     """The same steps, counted on standard error if `verbose`."""
     if not verbose:
         return steps

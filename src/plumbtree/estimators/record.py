@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 from weakref import WeakKeyDictionary
 
 from plumbtree_accel.arrays import Floats, Indices
@@ -12,8 +12,6 @@ from plumbtree_reference.rules import Rules, Sampling
 
 if TYPE_CHECKING:
     from .learners import Learner
-
-Derived = TypeVar("Derived")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +62,7 @@ class Record:
     plans: tuple[Plan, ...]
     """One for each member. They differ only if settings changed between warm starts."""
     trees: tuple[Tree, ...] = ()
-    learners: tuple["Learner", ...] = ()
+    learners: tuple[Learner, ...] = ()
     """The members, in place of `trees`, where they are estimators of their own."""
     scales: tuple[float, ...] | None = None
     """AdaBoost's votes or boosting's learning rates. None is 1 for each."""
@@ -72,7 +70,7 @@ class Record:
     """A member's own output, a 1 for its best class, or SAMME.R's `real_votes`."""
     n_groups: int = 1
     """The trees in a boosting round. Tree t adds to score t mod `n_groups`."""
-    start: "Floats | Learner | None" = None
+    start: Floats | Learner | None = None
     """Boosting's F_0, or the estimator that gives it."""
 
     @property
@@ -85,7 +83,7 @@ class Record:
         """The plan of the last member."""
         return self.plans[-1]
 
-    def derived(self, key: Hashable, make: Callable[[], Derived]) -> Derived:
+    def derived[Derived](self, key: Hashable, make: Callable[[], Derived]) -> Derived:
         """What `make` returns, kept while the record lives but never pickled with it."""
         kept = _DERIVED.setdefault(self, {})
         if key not in kept:

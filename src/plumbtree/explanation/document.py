@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from .notation import Math, number
 
-Inline = str | Math
-Cell = Inline | float
+type Inline = str | Math
+type Cell = Inline | float
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Table:
         self.header, self.chosen = header, chosen
         self.rows = [[_inline(cell) for cell in row] for row in rows]
         self.is_numeric = [
-            any(not isinstance(row[j], Inline) for row in rows) for j in range(len(header))
+            any(not isinstance(row[j], str | Math) for row in rows) for j in range(len(header))
         ]
 
 
@@ -56,7 +56,7 @@ class Figure:
     outline: str
 
 
-Block = Heading | Paragraph | Formula | Table | Figure
+type Block = Heading | Paragraph | Formula | Table | Figure
 
 
 def formula(source: str) -> Formula:
@@ -70,4 +70,4 @@ def plain(part: Inline) -> str:
 
 
 def _inline(cell: Cell) -> Inline:
-    return cell if isinstance(cell, Inline) else Math(number(cell))
+    return cell if isinstance(cell, str | Math) else Math(number(cell))

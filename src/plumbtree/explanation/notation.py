@@ -30,7 +30,7 @@ SCRIPTS = {
     "^": str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"),
 }
 
-Term = str | list["Term"] | tuple[str, "Term", "Term"]
+type Term = str | list[Term] | tuple[str, Term, Term]
 """A token, a group, or a fraction or script with its two parts."""
 
 

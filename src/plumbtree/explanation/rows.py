@@ -28,7 +28,7 @@ from .forests import ANOMALY_SCORE
 from .notation import Math, added, exact, factor, number, result
 from .replay import MOST_ROWS, as_estimator, cut_note, is_tied, trace_of
 
-Outputs = list[list[float]]
+type Outputs = list[list[float]]
 LINKS: dict[type, str] = {
     losses.BinomialDeviance: r"p = \frac{1}{1 + e^{−F}}",
     losses.Exponential: r"p = \frac{1}{1 + e^{−2F}}",

@@ -20,7 +20,7 @@ class Condition:
     missing: bool = False
     """Whether a row with a gap meets it."""
 
-    def __and__(self, other: "Condition") -> "Condition":
+    def __and__(self, other: Condition) -> Condition:
         both = self, other
         excluded = self.excluded | other.excluded
         listed = [c.levels for c in both if c.levels is not None]

@@ -29,7 +29,7 @@ class Column:
     values: NDArray[Any]
     labels: Sequence[Level] = ()
 
-    def take(self, rows: Indices | None) -> "Column":
+    def take(self, rows: Indices | None) -> Column:
         """These rows, or all."""
         return self if rows is None else replace(self, values=self.values[rows])
 
@@ -40,7 +40,7 @@ class Column:
             return bool(self.values.max() == GAP)
         return self.values[0] != self.values[0] and bool(np.isnan(self.values).all())
 
-    def as_category(self) -> "Column":
+    def as_category(self) -> Column:
         """The column with each distinct number as a level."""
         if self.kind == "category":
             return self

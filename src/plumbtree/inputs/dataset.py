@@ -39,7 +39,7 @@ class Dataset:
         """The number of classes, or 1."""
         return 1 if self.classes is None else len(self.classes)
 
-    def take(self, rows: Indices) -> "Dataset":
+    def take(self, rows: Indices) -> Dataset:
         """Some of the rows."""
         parts = self.X[rows], self.targets[rows], self.weights[rows]
         given = rows if self.rows is None else self.rows[rows]

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 import narwhals as nw
 
-Kind = Literal["number", "category", "time", "duration", "empty"]
+type Kind = Literal["number", "category", "time", "duration", "empty"]
 """Times are seconds since 1970 (UTC) and durations are seconds. An empty column has only gaps."""
-Level = str | bool | int | float
+type Level = str | bool | int | float
 
 
 @dataclass(frozen=True)

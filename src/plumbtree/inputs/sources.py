@@ -52,7 +52,7 @@ class Source:
             return from_series(self.data.get_column(name), self.title(feature), exact)
         return from_array(column_of(self.data, feature), self.title(feature), exact)
 
-    def matched(self, names: tuple[str, ...] | None) -> "Source":
+    def matched(self, names: tuple[str, ...] | None) -> Source:
         """The columns with these names, in this order, where both sides have names.
 
         The labels 0, 1, 2, … are positions, unless the other side has them in another order.

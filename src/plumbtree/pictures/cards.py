@@ -15,7 +15,7 @@ MOST_LEVELS = 12
 MOST_COUNTS = 4
 """With more classes than this, the bar alone gives their shares."""
 
-Path = dict[int, Condition]
+type Path = dict[int, Condition]
 """What the splits above a node ask of each column."""
 
 

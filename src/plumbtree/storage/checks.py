@@ -67,12 +67,14 @@ def _is_vector(array: Any, kind: str, length: int | None = None) -> bool:
 
 def _check_schema(schema: Schema) -> None:
     kinds, names = schema.kinds, schema.names
-    require(kinds and set(kinds) <= set(get_args(Kind)), "The columns' kinds are impossible.")
+    require(
+        kinds and set(kinds) <= set(get_args(Kind.__value__)), "The columns' kinds are impossible."
+    )
     require(names is None or len(names) == len(kinds), "The names do not match the columns.")
     categories = {j for j, kind in enumerate(kinds) if kind == "category"}
     require(set(schema.levels) == categories, "The levels do not match the columns.")
     for levels in schema.levels.values():
-        is_sorted = levels and all(map(lt, levels, levels[1:]))
+        is_sorted = levels and all(map(lt, levels, levels[1:], strict=False))
         require(is_sorted, "A column's levels are not in order.")
 
 

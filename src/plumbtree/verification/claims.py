@@ -1,7 +1,8 @@
 """What a reader hands to the checker: a tree as the model has it, and what it was grown from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,7 @@ def flat_tree(
     weights: Any = np.nan,
     impurity: Any = np.nan,
     counts: Any = UNRECORDED,
-    levels: Mapping[int, Sequence[int]] | None = None,
+    levels: Mapping[int, Collection[int]] | None = None,
 ) -> tuple[Tree, Indices]:
     """A binary tree's arrays in the flat form, level by level, and each node's place in them.
 
@@ -87,13 +88,12 @@ def flat_tree(
     nodes["first_child"][is_inner] = np.arange(1, size, 2)
     nodes["n_children"][is_inner] = 2
     nodes["missing"][is_inner] = np.where(taken(gaps_go_left, bool), LEFT, RIGHT)[is_inner]
-    listed: list[int] = []
-    for node in np.flatnonzero(is_inner & np.isin(order, list(levels or ()))):
-        assert levels
-        own = sorted(levels[int(order[node])])
-        nodes["threshold"][node], nodes["first_level"][node] = np.nan, len(listed)
-        nodes["n_levels"][node] = len(own)
-        listed += own
+    levels = levels or {}
+    by_levels = is_inner & np.isin(order, list(levels))
+    subsets = [sorted(levels[node]) for node in order[by_levels].tolist()]
+    lengths, listed = np.array([*map(len, subsets)], np.intp), [*chain.from_iterable(subsets)]
+    nodes["threshold"][by_levels], nodes["n_levels"][by_levels] = np.nan, lengths
+    nodes["first_level"][by_levels] = lengths.cumsum() - lengths
     answers = np.asarray(values, np.float64).reshape(len(left), -1)[order]
     numbers = taken(weights), taken(impurity), taken(counts, np.int32)
     return Tree(nodes, np.array(listed, np.int32), answers, *numbers), order

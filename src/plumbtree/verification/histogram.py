@@ -45,8 +45,8 @@ def read(
     targets, weights = targets[rows], weights[rows]
 
     # The library moves the categorical columns to the front.
-    is_level = np.zeros(table.shape[1], bool) | (model.is_categorical_ is not None)
-    is_level &= False if model.is_categorical_ is None else model.is_categorical_
+    is_level = model.is_categorical_
+    is_level = np.zeros(table.shape[1], bool) if is_level is None else is_level
     names = getattr(
         model, "feature_names_in_", np.char.add("x", np.arange(len(is_level)).astype(str))
     )

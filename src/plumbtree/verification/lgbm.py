@@ -83,7 +83,7 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
     records = [dict(line.split("=") for line in part.split("\n") if "=" in line) for part in body]
     # F_0 is stored in the leaves of the first round.
     starts = [*start, *[0.0] * len(records)]
-    trees, names, gains = zip(*map(_tree, records, starts), strict=True)
+    trees, names, gains = zip(*map(_tree, records, starts, strict=False), strict=True)
     bins = Bins(table, params, trees)
     binned = Binned(audit, bins.table, categorical, booster.feature_name(), trees, bins.cuts)
     if bins.n_lost:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from math import inf
 from numbers import Integral
 from typing import Any
@@ -11,7 +12,7 @@ from sklearn import ensemble
 from sklearn.base import is_classifier
 from sklearn.model_selection import train_test_split
 from sklearn.tree import BaseDecisionTree
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from plumbtree.estimators.growth import least_rows
 from plumbtree_accel.arrays import Floats, Indices
@@ -69,7 +70,9 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
     if isinstance(model, HISTOGRAM):
         histogram.read(audit, model, X, targets, weights, sample_weight is not None)
         return
-    audit.set_table(dense(X, np.float32), {}, names)
+    if isinstance(model, ADABOOST):
+        X = check_array(X, accept_sparse="csr", dtype=None)  # Its learners never see a frame.
+    _set_table(audit, model.estimators_[0] if isinstance(model, ADABOOST) else model, X, names)
     if isinstance(model, BaseDecisionTree):
         weights = weights_of(weights, n_rows, model.class_weight, y)
         check(audit, _claim(audit, 0, model, targets, weights))
@@ -81,7 +84,37 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
         _gradient_boosting(audit, model, X, targets, weights, sample_weight is not None)
 
 
-def _tree(member: Any) -> tuple[Tree, Indices]:
+def _set_table(audit: Audit, model: Any, X: Any, names: Any) -> None:
+    """X as a tree or a forest codes it. Each category gets a spare level, which no row has."""
+    n_levels = {}
+    if _has_categories(model):
+        X = model._preprocess_X(X, reset=False)
+        n_levels = {j: n + 1 for j, n in enumerate(model._categorical_counts.tolist()) if n >= 0}
+        # Under a limit on leaves, the best cut of the sorted levels depends on how ties are sorted.
+        is_limited = model.min_samples_leaf != 1 or model.min_weight_fraction_leaf > 0
+        audit.conventions = replace(SCIKIT_LEARN, own_subsets=is_limited)
+    audit.set_table(dense(X, np.float32), n_levels, names)
+
+
+def _has_categories(model: Any) -> bool:
+    has_trees = isinstance(model, (BaseDecisionTree, *FORESTS))
+    return has_trees and model.is_categorical_ is not None
+
+
+def _levels(audit: Audit, tree: Any) -> dict[int, set[int]]:
+    """The levels that part from the gaps at each node. A random subset is stored only as a seed."""
+    nodes = np.flatnonzero(np.isin(tree.feature, list(audit.n_levels)))
+    if not len(nodes):
+        return {}
+    apart = np.where(tree.missing_go_to_left, tree.children_right, tree.children_left)[nodes]
+    arrivals = tree.decision_path(audit.X.astype(np.float32)).tocsc()[:, apart]
+    features = tree.feature[nodes]
+    codes = audit.X[arrivals.indices, np.repeat(features, np.diff(arrivals.indptr))].astype(int)
+    runs = zip(nodes.tolist(), features.tolist(), pairwise(arrivals.indptr.tolist()), strict=True)
+    return {node: {*codes[a:b].tolist()} or {audit.n_levels[j] - 1} for node, j, (a, b) in runs}
+
+
+def _tree(audit: Audit, member: Any) -> tuple[Tree, Indices]:
     tree = member.tree_
     return flat_tree(
         tree.children_left,
@@ -93,11 +126,12 @@ def _tree(member: Any) -> tuple[Tree, Indices]:
         weights=tree.weighted_n_node_samples,
         impurity=tree.impurity,
         counts=tree.n_node_samples,
+        levels=_levels(audit, tree),
     )
 
 
 def _claim(audit: Audit, index: int, member: Any, targets: Floats, weights: Floats) -> Claim:
-    (tree, names), n_rows = _tree(member), len(targets)
+    (tree, names), n_rows = _tree(audit, member), len(targets)
     rules = Rules(
         criterion=CRITERIA.get(member.criterion, member.criterion),  # type: ignore[arg-type]
         n_classes=tree.values.shape[1],
@@ -149,7 +183,6 @@ def _bootstrap(model: Any, seed: int, weights: Floats) -> Floats:
     """How often each row was drawn. Weights are the chances of a draw, and count no further."""
     draws, n_rows, size = np.random.RandomState(seed), len(weights), model._n_samples_bootstrap
     if getattr(model, "_sample_weight", None) is None:
-        # Before version 1.8, the weights multiply a plain bootstrap.
         return weights * np.bincount(draws.randint(0, n_rows, size), minlength=n_rows)
     drawn = draws.choice(n_rows, size, p=weights / weights.sum())
     return np.bincount(drawn, minlength=n_rows).astype(np.float64)
@@ -163,6 +196,8 @@ def _adaboost(audit: Audit, model: Any, X: Any, targets: Floats, weights: Floats
     for index, member in enumerate(model.estimators_):
         weights = np.maximum(weights, EPSILON) * counts
         is_tree, answers = isinstance(member, BaseDecisionTree), member.predict(X)
+        if _has_categories(member):
+            _set_table(audit, member, X, audit.names)  # Each learner codes the levels afresh.
         if not is_tree:
             audit.unverifiable("learner", 1, f"A {type(member).__name__} is taken as it is.")
         elif is_classifier(model):
@@ -201,9 +236,9 @@ def _check_resampled(
 ) -> None:
     """A tree fitted to repeated rows, each of which counts."""
     whole = audit.X
-    audit.set_table(whole[drawn], {}, audit.names)
+    audit.set_table(whole[drawn], audit.n_levels, audit.names)
     check(audit, _claim(audit, index, member, targets[drawn], np.ones(len(drawn))))
-    audit.set_table(whole, {}, audit.names)
+    audit.set_table(whole, audit.n_levels, audit.names)
 
 
 def _gradient_boosting(
@@ -235,6 +270,8 @@ def _gradient_boosting(
         # It takes h as p(1 − p), which has few digits where p is near 1.
         errors = step_errors(claim, descent.hessians[k], ends, SCIKIT_LEARN.tolerance, 4 * EPSILON)
         claim = replace(claim, value_errors=errors)
+        if is_classifier(model):
+            claim.tree.values[~claim.tree.is_leaf] = np.nan  # It overwrites these with 0.
 
         def step(at: Indices) -> float:
             own = bag[at]
@@ -252,7 +289,7 @@ def _gradient_boosting(
             _leaning(np.abs(targets - scores[:, 0]), weights, model.alpha) if is_huber else weights
         )
 
-    trees = [_tree(member)[0] for member in members]
+    trees = [_tree(audit, member)[0] for member in members]
     boost(audit, loss, targets, scores, trees, judge, model.learning_rate, for_delta)
     audit.members(model.n_estimators, len(model.estimators_), may_stop=stops)
 

@@ -6,7 +6,7 @@ A column that is at least half numbers, or half dates, is never taken for catego
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import polars as pl
 
@@ -27,8 +27,6 @@ from plumbtree.cli.tables.types import (
 NO_NUMBER = ["-", "–", "—", "--", ".", "none", "na", "n/a", "n.a.", "nan", "null", "nat"]
 """Also missing, in any case, among numbers and dates. Among words they may be levels."""
 
-Way = TypeVar("Way", Mark, Order)
-
 
 @dataclass(frozen=True)
 class Text:
@@ -41,7 +39,7 @@ class Text:
     """Each written value without stray spaces, or null if it means missing."""
 
     @classmethod
-    def of(cls, cells: pl.Series, missing: list[str]) -> "Text":
+    def of(cls, cells: pl.Series, missing: list[str]) -> Text:
         written, counts = cells.drop_nulls().alias("written").value_counts().get_columns()
         # Quotes that follow spaces are left on by the parser.
         clean = written.str.replace(r'^ +"(.*)" *$', "$1").str.strip_chars()
@@ -69,7 +67,7 @@ class Doubt:
     message: str
 
 
-Reading = tuple[Column | Doubt, str | None]
+type Reading = tuple[Column | Doubt, str | None]
 """A column, and the decimal mark or order of dates that it proves the file to use."""
 
 
@@ -111,7 +109,7 @@ def bare_numbers(values: pl.Series) -> Reading:
     return Column(values.fill_nan(None), "number"), "point"
 
 
-def settle(
+def settle[Way: (Mark, Order)](
     text: Text,
     present: pl.Series,
     ways: Mapping[Way, pl.Series],
@@ -191,7 +189,7 @@ def read_text(cells: pl.Series, missing: list[str], hints: Hints, kind: Kind | N
         reading = settle(text, present, days, "date", dates.assumptions(words), bool(kind))
     if reading is None and (kind or words.str.contains(r"\d").any()):
         bare, unit = numbers.without_unit(words)
-        marks: tuple[Mark, ...] = get_args(Mark)
+        marks: tuple[Mark, ...] = get_args(Mark.__value__)
         ways = {mark: numbers.to_numbers(numbers.parse(bare, mark)) for mark in marks}
         details = [f"in {unit}"] if unit else []
         reading = settle(text, present, ways, "number", details, bool(kind), unit)

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched, islice
 from typing import Any
 
 import polars as pl
@@ -55,7 +55,7 @@ def split(body: Body, hints: Hints) -> tuple[pl.DataFrame, list[str]]:
     remarks: list[str] = []
     rows = checked_rows(body, remarks)
     batches = [pl.DataFrame(schema=body.as_text)]
-    while batch := list(islice(rows, BATCH)):
+    for batch in batched(rows, BATCH, strict=False):
         batches.append(pl.DataFrame(list(zip(*batch, strict=True)), body.as_text, orient="col"))
     cells = pl.concat(batches).select(pl.all().replace("", None))
     return cells, [skipped("as remarks", remarks)] if remarks else []

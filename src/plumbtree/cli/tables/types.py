@@ -10,10 +10,10 @@ import polars as pl
 
 from plumbtree.cli.errors import unknown
 
-Mark = Literal["point", "comma"]
-Order = Literal["day-first", "month-first", "year-first"]
-Kind = Literal["number", "date", "category"]
-Known = Literal["number", "date"] | Sequence[Any]
+type Mark = Literal["point", "comma"]
+type Order = Literal["day-first", "month-first", "year-first"]
+type Kind = Literal["number", "date", "category"]
+type Known = Literal["number", "date"] | Sequence[Any]
 """What a model says a column holds: numbers, dates, or these levels."""
 
 MISSING = ["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N"]

@@ -41,4 +41,5 @@ def _table(table: Table) -> str:
         room = " " * (width - wcswidth(cell))
         return room + cell if is_numeric else cell + room
 
-    return "\n".join("  ".join(map(padded, row, widths, table.is_numeric)).rstrip() for row in rows)
+    lines = ("  ".join(map(padded, row, widths, table.is_numeric, strict=True)) for row in rows)
+    return "\n".join(line.rstrip() for line in lines)
