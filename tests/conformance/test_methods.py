@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import xgboost
+from packaging.version import Version
 from scipy.special import softmax
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.tree import DecisionTreeClassifier
@@ -85,6 +86,11 @@ def test_adaboost_r2_is_druckers_algorithm(engine, loss):
     assert_close(model.predict(X), medians)
 
 
+def softmax_derivatives(y, scores, sample_weight):
+    p, w = softmax(scores, axis=1), sample_weight[:, np.newaxis]
+    return w * (p - np.eye(p.shape[1])[y.astype(int)]), w * 2 * p * (1 - p)
+
+
 @pytest.mark.parametrize("k", [3, 4])
 def test_newton_boosting_of_many_classes_is_xgboosts_exact_method(engine, k):
     # Our Hessian is K/(K − 1)·p(1 − p) and theirs is 2p(1 − p), which is c times as much.
@@ -97,6 +103,10 @@ def test_newton_boosting_of_many_classes_is_xgboosts_exact_method(engine, k):
     theirs = xgboost.XGBClassifier(
         learning_rate=0.3 * c, reg_lambda=c, min_child_weight=c, **shared
     )
+    if Version(xgboost.__version__) >= Version(
+        "3.5"
+    ):  # Its own objective has |y − p| in place of a Hessian.
+        theirs.set_params(objective=softmax_derivatives)
     theirs.set_params(tree_method="exact", base_score=0.5, n_jobs=1).fit(X, y, sample_weight=W)
     np.testing.assert_allclose(
         ours.fit(X, y, W).predict_proba(X), theirs.predict_proba(X), rtol=0, atol=2e-6

@@ -1,11 +1,14 @@
 """No false alarms, and no more left unverified than the docs say."""
 
+import json
+
 import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
 import xgboost
 from scipy import sparse
+from scipy.special import softmax
 from sklearn import ensemble as sk
 from sklearn import tree as sk_tree
 from sklearn.base import clone
@@ -162,13 +165,58 @@ def test_best_first_order_counts_the_charge_for_a_subset(data):
 @pytest.mark.parametrize(
     "model",
     [
-        xgboost.XGBClassifier(min_child_weight=0, reg_lambda=0, n_estimators=60, n_jobs=1),
+        # At 0, version 3.5 makes empty leaves, which docs/verify.md lists as its fault.
+        xgboost.XGBClassifier(min_child_weight=1e-10, reg_lambda=0, n_estimators=60, n_jobs=1),
         sk.GradientBoostingClassifier(learning_rate=1, random_state=0),
     ],
     ids=name_of,
 )
 def test_probabilities_that_have_lost_their_digits(model, data):
     verified(model, data.full, data.full[:, 0] + data.number / 9 > 0)
+
+
+def test_leaves_whose_hessians_are_lost_in_rounding():
+    X, y = np.arange(40.0)[:, np.newaxis], np.arange(40) % 20 // 10
+    model = sk.GradientBoostingClassifier(learning_rate=20, n_estimators=2, max_depth=2)
+    assert verified(model, X, y).checks["value"].unverifiable > 0
+
+
+@pytest.mark.parametrize(
+    ("curvature", "is_known"),
+    [
+        (lambda p, gradient: 2 * p * (1 - p), True),
+        (lambda p, gradient: np.abs(gradient), True),
+        (lambda p, gradient: p * (1 - p), False),
+    ],
+    ids=["up to 3.4", "since 3.5", "neither"],
+)
+def test_xgboosts_two_hessians_for_many_classes(curvature, is_known, data):
+    def derivatives(scores, _):
+        p = softmax(scores, axis=1)
+        gradient = p - np.eye(3)[data.three]
+        return gradient, curvature(p, gradient)
+
+    settings, X = {"objective": "multi:softprob", "num_class": 3, "base_score": 0}, data.full
+    model = xgboost.train(settings, xgboost.DMatrix(X, data.three), 4, obj=derivatives)
+    assert pt.verify(model, X, data.three).ok == is_known
+
+
+def test_xgboost_with_and_without_its_floor_on_gains(data):
+    X, y, settings, scale = data.full, data.number, {"max_depth": 3, "base_score": 0}, 2.0**-20
+    verified(xgboost.XGBRegressor(**X_BOOST), X, y / 1000)
+    # Shrunk by hand, so that any version gives the model that 3.5 would grow.
+    stored = json.loads(xgboost.train(settings, xgboost.DMatrix(X, y), 1).save_raw("json"))
+    tree = stored["learner"]["gradient_booster"]["model"]["trees"][0]
+    factors = np.where(np.array(tree["left_children"]) < 0, scale, 1)
+    tree["split_conditions"] = (factors * tree["split_conditions"]).tolist()
+    tree["loss_changes"] = [gain * scale**2 for gain in tree["loss_changes"]]
+    shrunk = xgboost.Booster(model_file=bytearray(json.dumps(stored), "ascii"))
+    assert pt.verify(shrunk, X, y * scale, settings=settings).ok
+
+
+def test_a_threshold_of_exactly_zero():
+    X, y = np.tile([[-1.0], [1.0]], (9, 1)), np.tile([0.0, 1.0], 9)
+    verified(xgboost.XGBRegressor(tree_method="exact", **X_BOOST), X, y)
 
 
 def test_warm_starts_with_new_settings(data):

@@ -193,7 +193,9 @@ class Checker:
         # C4.5 moves a threshold down to a value of the table: its offer says which.
         if error is not None and not at_random and self.rules.algorithm != "c45":
             nodes = self.parted & ~np.isnan(thresholds) & (midpoints != np.inf)
-            self._compare("threshold", nodes, midpoints, thresholds, error * np.abs(midpoints))
+            # XGBoost's x < 0 is read as x ≤ the next double under 0.
+            slack = error * np.maximum(np.abs(midpoints), np.finfo(np.float32).tiny)
+            self._compare("threshold", nodes, midpoints, thresholds, slack)
 
     def _check_own_choices(self) -> None:
         """The rules name one split for each node, so the tree must have that one."""

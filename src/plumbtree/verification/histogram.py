@@ -81,7 +81,8 @@ def read(
     def judge(index: int, descent: Descent, ends: Indices) -> None:
         tree, order = trees[index], orders[index]
         # Its Hessian for K classes has no factor K/(K − 1).
-        lesson = second_order_lesson(descent, index % size, weights, 1 - (size > 1) / size, rules)
+        hessians = descent.hessians[index % size] * (1 - (size > 1) / size)
+        lesson = second_order_lesson(descent.residuals[index % size], hessians, weights, rules)
         gains = predictors[index].nodes["gain"][order].astype(np.float64)
         gains[0] = np.nan  # The root's is stored without the root's own score.
         claim = Claim(index=index, tree=tree, lesson=lesson, names=order, gains=gains)

@@ -100,7 +100,8 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
 
     def judge(index: int, descent: Descent, ends: Indices) -> None:
         tree, bag = trees[index], bags.of(index, trees[index], ends)
-        lesson = second_order_lesson(descent, index % size, weights, factor, rules, bag)
+        hessians = descent.hessians[index % size] * factor
+        lesson = second_order_lesson(descent.residuals[index % size], hessians, weights, rules, bag)
         by_subset = (tree.nodes["n_levels"] > 0) & ~np.isin(tree.feature, one_hot)
         ridges = np.append(0, by_subset[tree.parents[1:]] * params["cat_l2"])
 

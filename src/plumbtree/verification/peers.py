@@ -165,17 +165,12 @@ def levels_of(X: Floats, categorical: Sequence[int], trees: Sequence[Tree]) -> d
 
 
 def second_order_lesson(
-    descent: Descent,
-    k: int,
-    weights: Floats,
-    factor: float,
-    rules: Rules,
-    bag: Floats | None = None,
+    residuals: Floats, hessians: Floats, weights: Floats, rules: Rules, bag: Floats | None = None
 ) -> Lesson:
     """The weights go into the derivatives, so that a row of weight 0 still counts as a row."""
-    hessians = np.maximum(weights * descent.hessians[k] * factor, losses.LEAST_HESSIAN)
+    hessians = np.maximum(weights * hessians, losses.LEAST_HESSIAN)
     rows = np.ones(len(weights)) if bag is None else bag
-    return Lesson(weights * descent.residuals[k], rows, rules, hessians=hessians)
+    return Lesson(weights * residuals, rows, rules, hessians=hessians)
 
 
 def shrunk(claim: Claim, rate: float) -> Claim:

@@ -44,6 +44,7 @@ CLOSE = 1e-7
 """Values that lie within this of each other are never parted."""
 CRITERIA = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 UNSEEDED = "Rows were drawn without an integer random_state, so they cannot be drawn again."
+NO_DIGITS = "A leaf's probabilities are so near 0 or 1 that its Hessians are lost in rounding."
 
 FORESTS = (
     ensemble.RandomForestClassifier,
@@ -271,7 +272,11 @@ def _gradient_boosting(
         errors = step_errors(claim, descent.hessians[k], ends, SCIKIT_LEARN.tolerance, 4 * EPSILON)
         claim = replace(claim, value_errors=errors)
         if is_classifier(model):
-            claim.tree.values[~claim.tree.is_leaf] = np.nan  # It overwrites these with 0.
+            # It overwrites inner nodes' values with 0, and puts no floor under h.
+            tree, excess = claim.tree, bag * (descent.hessians[k] - 4 * EPSILON)
+            is_lost = tree.is_leaf & (np.bincount(ends, excess, tree.node_count) < 0)
+            audit.unverifiable("value", int(is_lost.sum()), NO_DIGITS)
+            tree.values[is_lost | ~tree.is_leaf] = np.nan
 
         def step(at: Indices) -> float:
             own = bag[at]

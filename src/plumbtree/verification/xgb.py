@@ -102,15 +102,18 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any, **setting
     shares = (float(params[f"colsample_by{part}"]) for part in ("tree", "level", "node"))
     is_limited = min(shares) < 1 or params["interaction_constraints"]
 
-    row_error = FLOAT32_STEP * weights.max() * (objective in LOG_LOSSES)
+    # 2p(1 − p) doubles the rounding in p.
+    row_error = FLOAT32_STEP * weights.max() * (objective in LOG_LOSSES) * min(size, 2)
+    floor = _least_gain(records)
 
     def judge(index: int, descent: Descent, ends: Indices) -> None:
-        # Its Hessian for K classes is 2p(1 − p).
-        factor = 2 * (size - 1) / size if size > 1 else 1
+        hessians = descent.hessians[index % size]
+        if size > 1:
+            hessians = _class_hessians(trees[index], ends, descent, index % size, weights)
         claim = Claim(
             index=index,
             tree=trees[index],
-            lesson=second_order_lesson(descent, index % size, weights, factor, rules),
+            lesson=second_order_lesson(descent.residuals[index % size], hessians, weights, rules),
             names=orders[index],
             gains=np.array(records[index]["loss_changes"])[orders[index]],
             values=lambda replay: (
@@ -118,7 +121,7 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any, **setting
                 * (replay.seen["weight"] >= rules.penalty.min_child_weight * (1 - 1e-6))[:, None]
             ),
             row_error=row_error,
-            least_gain=LEAST_GAIN if is_exact else max(gamma, LEAST_GAIN),
+            least_gain=floor if is_exact else max(gamma, floor),
             pruned_under=gamma if is_exact and gamma else None,
             hidden_columns=HIDDEN_COLUMNS if is_limited else None,
             hidden_cuts=MOVING_CUTS if "grow_histmaker" in params["updater_seq"] else None,
@@ -168,6 +171,24 @@ def _rules(params: dict[str, str], size: int) -> Rules:
             min_child_weight=float(params["min_child_weight"]),
         ),
     )
+
+
+def _class_hessians(tree: Tree, ends: Indices, descent: Descent, k: int, weights: Floats) -> Floats:
+    """2p(1 − p) up to version 3.4, and |y − p| since. Only the leaves' weights tell which."""
+    size = len(descent.residuals)
+    rules: list[Floats] = [2 * (1 - 1 / size) * descent.hessians[k], np.abs(descent.residuals[k])]
+
+    def misfit(hessians: Floats) -> float:
+        sums = np.bincount(ends, weights * hessians, tree.node_count)
+        return float(np.abs(sums - tree.weighted_n_node_samples)[tree.is_leaf].sum())
+
+    return min(rules, key=misfit)
+
+
+def _least_gain(records: list[dict[str, Any]]) -> float:
+    """Up to version 3.4 a split must gain 1e-6. A model that records less is from a later one."""
+    gains = (np.array(r["loss_changes"])[np.array(r["left_children"]) >= 0] for r in records)
+    return 0.0 if any((own < LEAST_GAIN).any() for own in gains) else LEAST_GAIN
 
 
 def _has_default_growth(params: dict[str, str]) -> bool:
