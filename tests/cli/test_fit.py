@@ -1,6 +1,7 @@
 """`plumbtree fit`, as a user runs it."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -149,6 +150,12 @@ def test_names_cannot_steer_the_terminal(file):
         "x\\x1b[2J"
         in fit(f"--target y {FEW} --encoding utf-8", file("x\x1b[2J,y\n1,a\n2,b\n")).stdout
     )
+
+
+@pytest.mark.parametrize(("command", "choice"), [("fit", "|regression"), ("explain", "|latex")])
+def test_help_lists_the_choices(command, choice):
+    words = [sys.executable, "-m", "plumbtree", command, "--help"]
+    assert choice in subprocess.check_output(words, text=True, env=os.environ | {"COLUMNS": "200"})
 
 
 def test_help_has_examples_and_loads_nothing_heavy():

@@ -1,5 +1,6 @@
 """The estimators keep scikit-learn's contract, names and defaults."""
 
+import inspect
 import subprocess
 import sys
 
@@ -85,6 +86,11 @@ def test_gradient_boosting_reports_scikit_learns_losses(make, loss):
     theirs = ensemble.GradientBoostingRegressor(**settings).fit(X, y)
     np.testing.assert_allclose(ours.train_score_, theirs.train_score_)
     np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
+
+
+@pytest.mark.parametrize("name", [n for n in pt.__all__ if inspect.isfunction(getattr(pt, n))])
+def test_public_functions_show_their_signatures(name):
+    assert inspect.signature(getattr(pt, name)).parameters
 
 
 def test_is_categorical_marks_text_and_listed_columns():

@@ -214,6 +214,25 @@ def test_xgboost_with_and_without_its_floor_on_gains(data):
     assert pt.verify(shrunk, X, y * scale, settings=settings).ok
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_poisson_trees_on_counts_with_zeros(seed):
+    rng = np.random.default_rng(seed)
+    X, y, weights = rng.integers(0, 30, (500, 2)), rng.poisson(0.7, 500), rng.random(500) + 0.1
+    model = sk_tree.DecisionTreeRegressor(criterion="poisson", random_state=0)
+    assert verified(model, X, y).total.unverifiable == 0
+    assert verified(model, X, y, weights).checks["split"].unverifiable == 0
+    verified(model.set_params(categorical_features=[0, 1]), X, y)
+
+
+def test_a_pruned_leaf_whose_best_split_was_at_a_limit():
+    # The best split leaves a child of exactly the least weight, and the next would be pruned.
+    X, y = np.arange(8.0)[:, np.newaxis], np.array([9.0, 9, 0, 0, 0, 0, 0, 0])
+    settings = {"min_weight_fraction_leaf": 0.25, "ccp_alpha": 10}
+    model = sk_tree.DecisionTreeRegressor(**settings | {"min_weight_fraction_leaf": 0.25 + 1e-12})
+    report = pt.verify(model.fit(X, y).set_params(**settings), X, y)
+    assert (model.get_n_leaves(), report.total.wrong, report.total.unverifiable) == (1, 0, 1)
+
+
 def test_a_threshold_of_exactly_zero():
     X, y = np.tile([[-1.0], [1.0]], (9, 1)), np.tile([0.0, 1.0], 9)
     verified(xgboost.XGBRegressor(tree_method="exact", **X_BOOST), X, y)

@@ -12,7 +12,8 @@ from plumbtree.cli.errors import NOT_VERIFIED, UsageError, blaming_data
 from plumbtree.cli.files import check_output, deliver, load_model
 from plumbtree.cli.terminal import show
 
-type Format = Literal["text", "markdown", "latex", "html"]
+# Not a `type` statement, for which typer's help would show the name and not the choices.
+Format = Literal["text", "markdown", "latex", "html"]
 SUFFIXES = {".md": "markdown", ".tex": "latex", ".html": "html"}
 
 

@@ -7,7 +7,8 @@ from typing import Any, Literal
 import plumbtree
 from plumbtree.cli.errors import UsageError, unknown
 
-type Task = Literal["classification", "regression"]
+# Not a `type` statement, for which typer's help would show the name and not the choices.
+Task = Literal["classification", "regression"]
 ANOMALIES = "anomaly detection"
 
 

@@ -1,5 +1,7 @@
 """What was read and what was fitted, for people and for scripts."""
 
+from __future__ import annotations
+
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 

@@ -62,7 +62,7 @@ class Record:
     plans: tuple[Plan, ...]
     """One for each member. They differ only if settings changed between warm starts."""
     trees: tuple[Tree, ...] = ()
-    learners: tuple[Learner, ...] = ()
+    learners: tuple["Learner", ...] = ()
     """The members, in place of `trees`, where they are estimators of their own."""
     scales: tuple[float, ...] | None = None
     """AdaBoost's votes or boosting's learning rates. None is 1 for each."""
@@ -70,7 +70,7 @@ class Record:
     """A member's own output, a 1 for its best class, or SAMME.R's `real_votes`."""
     n_groups: int = 1
     """The trees in a boosting round. Tree t adds to score t mod `n_groups`."""
-    start: Floats | Learner | None = None
+    start: "Floats | Learner | None" = None
     """Boosting's F_0, or the estimator that gives it."""
 
     @property

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from onnx import ModelProto
 
 
-def to_onnx(model: Estimator) -> ModelProto:
+def to_onnx(model: Estimator) -> "ModelProto":
     """The model as an ONNX graph in float64, with gaps and categories routed as `predict` does.
 
     It has an input for each column, of text or of doubles; a model fitted on a plain array of

@@ -28,7 +28,7 @@ class Graph:
     outputs: list[onnx.ValueInfoProto] = field(default_factory=list)
     nodes: list[onnx.NodeProto] = field(default_factory=list)
     constants: list[onnx.TensorProto] = field(default_factory=list)
-    numbers: count[int] = field(default_factory=count)
+    numbers: "count[int]" = field(default_factory=count)
 
     def input(self, name: str, dtype: Any, *shape: int, doc: str = "") -> str:
         """Declare an input with any number of rows."""

@@ -29,8 +29,8 @@ CJK_FONTS = (
 
 
 def plot_importances(
-    model: Any, importances: Any = None, *, top: int = 20, ax: Axes | None = None
-) -> Axes:
+    model: Any, importances: Any = None, *, top: int = 20, ax: "Axes | None" = None
+) -> "Axes":
     """Bars for the `top` columns, by `feature_importances_` or by the importances given."""
     values = np.asarray(model.feature_importances_ if importances is None else importances)
     if values.shape != (width := model.n_features_in_,):
@@ -53,8 +53,8 @@ def plot_importances(
 
 
 def plot_staged_loss(
-    model: Any, X: Any, y: Any, *, label: str | None = None, ax: Axes | None = None
-) -> Axes:
+    model: Any, X: Any, y: Any, *, label: str | None = None, ax: "Axes | None" = None
+) -> "Axes":
     """A boosted model's mean loss on these rows after each round; for AdaBoost, its error.
 
     Call it twice with the same `ax` to compare training and test rows.
@@ -79,8 +79,8 @@ def plot_oob_curve(
     sample_weight: Any = None,
     *,
     label: str | None = None,
-    ax: Axes | None = None,
-) -> Axes:
+    ax: "Axes | None" = None,
+) -> "Axes":
     """The out-of-bag error of a forest's first 1, 2, … members. Pass the data that `fit` had.
 
     Each point covers the rows that some member has left out by then.
@@ -112,8 +112,8 @@ def plot_pruning_path(
     sample_weight: Any = None,
     *,
     label: str | None = None,
-    ax: Axes | None = None,
-) -> Axes:
+    ax: "Axes | None" = None,
+) -> "Axes":
     """The impurity of a tree's leaves as `ccp_alpha` grows. The tree need not be fitted."""
     _require(model, (SingleTree,), "plot_pruning_path", "a single tree")
     path = model.cost_complexity_pruning_path(X, y, sample_weight)
@@ -128,8 +128,8 @@ def plot_pruning_path(
 
 
 def plot_margins(
-    model: Any, X: Any, y: Any, *, label: str | None = None, ax: Axes | None = None
-) -> Axes:
+    model: Any, X: Any, y: Any, *, label: str | None = None, ax: "Axes | None" = None
+) -> "Axes":
     """The cumulative distribution of AdaBoost's margins. Rows left of 0 are misclassified."""
     _require(model, (AdaBoostClassifier,), "plot_margins", "an AdaBoostClassifier")
     margins = model.margins(X, y)
@@ -152,7 +152,7 @@ def _error(data: Dataset, truth: Any, answers: Any) -> float:
     return float(np.mean((truth - answers) ** 2 if data.classes is None else truth != answers))
 
 
-def _axes(ax: Axes | None, xlabel: str, ylabel: str, height: float = 3.6) -> Axes:
+def _axes(ax: "Axes | None", xlabel: str, ylabel: str, height: float = 3.6) -> "Axes":
     if ax is None:
         try:
             from matplotlib import pyplot
@@ -172,11 +172,11 @@ def _fonts() -> Sequence[str]:
     return [*rcParams["font.family"], *(name for name in CJK_FONTS if name in installed)]
 
 
-def _next_colour(ax: Axes) -> str:
+def _next_colour(ax: "Axes") -> str:
     return PALETTE[len(ax.lines) % len(PALETTE)]
 
 
-def _counted_curve(ax: Axes, values: Iterable[float] | Floats, label: str | None) -> Axes:
+def _counted_curve(ax: "Axes", values: Iterable[float] | Floats, label: str | None) -> "Axes":
     heights = list(values)
     marker = "." if len(heights) <= 30 else ""
     ax.plot(range(1, len(heights) + 1), heights, marker=marker, color=_next_colour(ax), label=label)
@@ -184,7 +184,7 @@ def _counted_curve(ax: Axes, values: Iterable[float] | Floats, label: str | None
     return _with_legend(ax, label)
 
 
-def _with_legend(ax: Axes, label: str | None) -> Axes:
+def _with_legend(ax: "Axes", label: str | None) -> "Axes":
     if label is not None:
         if str(label).startswith("_"):  # matplotlib leaves such a label out of the legend.
             ax.lines[-1].set_label(f"\N{ZERO WIDTH SPACE}{label}")

@@ -235,6 +235,7 @@ class Checker:
             pruned = beaten & self.leaves & (seen["best"] <= claim.pruned_under + self.slack)
             audit.unverifiable("stop", int((pruned & ~unsure).sum()), PRUNED)
             unsure |= pruned
+            bars = np.where(self.leaves, np.maximum(bars, claim.pruned_under), bars)
         beaten, excused = self._appeal(beaten & ~unsure, bars + self.slack)
         audit.unverifiable("stop", int((excused & self.leaves).sum()), FINER_RULES)
         self._judge("stop", self.leaves & ~unsure & ~excused, ~beaten, self._rivalry)

@@ -15,7 +15,7 @@ from sklearn.tree import BaseDecisionTree
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from plumbtree.estimators.growth import least_rows
-from plumbtree_accel.arrays import Floats, Indices
+from plumbtree_accel.arrays import Flags, Floats, Indices
 from plumbtree_accel.replay import Descent, Lesson
 from plumbtree_accel.tree import Tree
 from plumbtree_reference import losses
@@ -73,7 +73,8 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
         return
     if isinstance(model, ADABOOST):
         X = check_array(X, accept_sparse="csr", dtype=None)  # Its learners never see a frame.
-    _set_table(audit, model.estimators_[0] if isinstance(model, ADABOOST) else model, X, names)
+    coder = model.estimators_[0] if isinstance(model, ADABOOST) else model
+    _set_table(audit, coder, X, targets, names)
     if isinstance(model, BaseDecisionTree):
         weights = weights_of(weights, n_rows, model.class_weight, y)
         check(audit, _claim(audit, 0, model, targets, weights))
@@ -85,14 +86,15 @@ def read(audit: Audit, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
         _gradient_boosting(audit, model, X, targets, weights, sample_weight is not None)
 
 
-def _set_table(audit: Audit, model: Any, X: Any, names: Any) -> None:
+def _set_table(audit: Audit, model: Any, X: Any, targets: Floats, names: Any) -> None:
     """X as a tree or a forest codes it. Each category gets a spare level, which no row has."""
     n_levels = {}
     if _has_categories(model):
         X = model._preprocess_X(X, reset=False)
         n_levels = {j: n + 1 for j, n in enumerate(model._categorical_counts.tolist()) if n >= 0}
-        # Under a limit on leaves, the best cut of the sorted levels depends on how ties are sorted.
+        # If some children are barred, the best cut of sorted levels depends on how ties are sorted.
         is_limited = model.min_samples_leaf != 1 or model.min_weight_fraction_leaf > 0
+        is_limited |= model.criterion == "poisson" and not targets.all()
         audit.conventions = replace(SCIKIT_LEARN, own_subsets=is_limited)
     audit.set_table(dense(X, np.float32), n_levels, names)
 
@@ -145,6 +147,10 @@ def _claim(audit: Audit, index: int, member: Any, targets: Floats, weights: Floa
         min_impurity_decrease=member.min_impurity_decrease,
     )
     at_random = "scikit-learn's random thresholds are not drawn again."
+    # Rounding can leave a sum for a Poisson child of zeros. That split wins, and is then refused.
+    may_stall = (
+        member.criterion == "poisson" and not targets.all() and (weights * targets % 1).any()
+    )
     return Claim(
         index=index,
         tree=tree,
@@ -153,15 +159,17 @@ def _claim(audit: Audit, index: int, member: Any, targets: Floats, weights: Floa
         hidden_columns=HIDDEN_COLUMNS if member.max_features_ < member.n_features_in_ else None,
         hidden_cuts=at_random if member.splitter == "random" else None,
         pruned_under=member.ccp_alpha * weights.sum() or None,
-        appeal=partial(_could_see, audit),
+        appeal=partial(_could_see, audit, tree.is_leaf & may_stall),
     )
 
 
-def _could_see(audit: Audit, node: int, offer: np.void, bar: float) -> bool | None:
-    """The offer stands, unless it may part values that are too close."""
+def _could_see(
+    audit: Audit, may_stall: Flags, node: int, offer: np.void, bar: float
+) -> bool | None:
+    """The offer stands, unless the node may have stalled or it parts values that are too close."""
     sides = audit.X[:, offer["feature"]] - offer["threshold"]
     sides = sides[np.abs(sides) <= CLOSE]
-    return None if (sides > 0).any() and (sides <= 0).any() else True
+    return None if may_stall[node] or ((sides > 0).any() and (sides <= 0).any()) else True
 
 
 def _forest(audit: Audit, model: Any, targets: Floats, weights: Floats, y: Any) -> None:
@@ -198,7 +206,9 @@ def _adaboost(audit: Audit, model: Any, X: Any, targets: Floats, weights: Floats
         weights = np.maximum(weights, EPSILON) * counts
         is_tree, answers = isinstance(member, BaseDecisionTree), member.predict(X)
         if _has_categories(member):
-            _set_table(audit, member, X, audit.names)  # Each learner codes the levels afresh.
+            _set_table(
+                audit, member, X, targets, audit.names
+            )  # Each learner codes the levels afresh.
         if not is_tree:
             audit.unverifiable("learner", 1, f"A {type(member).__name__} is taken as it is.")
         elif is_classifier(model):
