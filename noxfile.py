@@ -60,7 +60,7 @@ def types(session: nox.Session) -> None:
     """Check the source with strict mypy."""
     optional = [requirement for extra in EXTRAS.values() for requirement in extra]
     session.install(*PROJECT["project"]["dependencies"], *optional, *group("types"))
-    session.run("mypy")
+    session.run("mypy", "--num-workers=2")
 
 
 @nox.session
