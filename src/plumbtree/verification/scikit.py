@@ -94,9 +94,14 @@ def _set_table(audit: Audit, model: Any, X: Any, targets: Floats, names: Any) ->
         n_levels = {j: n + 1 for j, n in enumerate(model._categorical_counts.tolist()) if n >= 0}
         # If some children are barred, the best cut of sorted levels depends on how ties are sorted.
         is_limited = model.min_samples_leaf != 1 or model.min_weight_fraction_leaf > 0
-        is_limited |= model.criterion == "poisson" and not targets.all()
+        is_limited |= _bars_zeros(model, targets)
         audit.conventions = replace(SCIKIT_LEARN, own_subsets=is_limited)
     audit.set_table(dense(X, np.float32), n_levels, names)
+
+
+def _bars_zeros(model: Any, targets: Floats) -> bool:
+    """Whether a split can be refused for leaving a child whose targets are all 0."""
+    return model.criterion == "poisson" and not targets.all()
 
 
 def _has_categories(model: Any) -> bool:
@@ -148,9 +153,7 @@ def _claim(audit: Audit, index: int, member: Any, targets: Floats, weights: Floa
     )
     at_random = "scikit-learn's random thresholds are not drawn again."
     # Rounding can leave a sum for a Poisson child of zeros. That split wins, and is then refused.
-    may_stall = (
-        member.criterion == "poisson" and not targets.all() and (weights * targets % 1).any()
-    )
+    may_stall = _bars_zeros(member, targets) and (weights * targets % 1).any()
     return Claim(
         index=index,
         tree=tree,
@@ -206,9 +209,8 @@ def _adaboost(audit: Audit, model: Any, X: Any, targets: Floats, weights: Floats
         weights = np.maximum(weights, EPSILON) * counts
         is_tree, answers = isinstance(member, BaseDecisionTree), member.predict(X)
         if _has_categories(member):
-            _set_table(
-                audit, member, X, targets, audit.names
-            )  # Each learner codes the levels afresh.
+            # Each learner codes the levels afresh.
+            _set_table(audit, member, X, targets, audit.names)
         if not is_tree:
             audit.unverifiable("learner", 1, f"A {type(member).__name__} is taken as it is.")
         elif is_classifier(model):
