@@ -219,6 +219,13 @@ def test_the_members_must_fit_together(change, fault, fit, assert_refused):
     assert_refused(model, fault)
 
 
+def test_two_columns_cannot_share_a_name(fit, assert_refused):
+    model = fit("DecisionTreeClassifier")
+    first, _, *rest = model.schema_.names
+    model.schema_ = replace(model.schema_, names=(first, first, *rest))
+    assert_refused(model, "same name")
+
+
 def test_unpickling_mends_byte_order_strides_and_alignment(fit, X):
     model = fit("DecisionTreeClassifier")
     tree, expected = model.tree_, model.predict_proba(X)

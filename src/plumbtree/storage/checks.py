@@ -71,6 +71,7 @@ def _check_schema(schema: Schema) -> None:
         kinds and set(kinds) <= set(get_args(Kind.__value__)), "The columns' kinds are impossible."
     )
     require(names is None or len(names) == len(kinds), "The names do not match the columns.")
+    require(names is None or len(set(names)) == len(names), "Two columns have the same name.")
     categories = {j for j, kind in enumerate(kinds) if kind == "category"}
     require(set(schema.levels) == categories, "The levels do not match the columns.")
     for levels in schema.levels.values():
